@@ -1,0 +1,14 @@
+//! A C file as the rest of vouchsafe sees it: types, register code, and the source's decisions.
+//!
+//! Nothing here knows LLVM, and nothing here runs code.
+
+mod code;
+mod decisions;
+mod program;
+mod types;
+
+pub use code::*;
+pub use decisions::*;
+pub use program::*;
+pub use types::*;
+pub use vouchsafe_solve::{BinOp, UnOp};

@@ -1,0 +1,106 @@
+//! A whole C file: its functions and variables.
+
+use std::collections::BTreeSet;
+
+use cranelift_entity::{PrimaryMap, entity_impl};
+
+use crate::{Body, ConstId, Constant, Decisions, TypeId, Types};
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct FunctionId(u32);
+entity_impl!(FunctionId, "fn");
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct GlobalId(u32);
+entity_impl!(GlobalId, "global");
+
+/// Pointers are 8 bytes and memory is little-endian: the front end refuses other data layouts.
+#[derive(Clone, Debug)]
+pub struct Program {
+    pub types: Types,
+    /// Those of the file under test stand in source order.
+    pub functions: PrimaryMap<FunctionId, Function>,
+    pub globals: PrimaryMap<GlobalId, Global>,
+    pub constants: PrimaryMap<ConstId, Constant>,
+    pub decisions: Decisions,
+    pub named_constants: Vec<NamedConstant>,
+    /// Names that mean something after the file's last line: macros, typedefs, enumerators, variables, functions.
+    pub reserved_names: BTreeSet<String>,
+    /// The macros among them.
+    pub macro_names: BTreeSet<String>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Function {
+    /// As C spells it (`sscanf`, not `__isoc99_sscanf`). An LLVM intrinsic goes by its libm or libc name (`memcpy`).
+    pub name: String,
+    /// A function type. `None` if only the compiler declares it.
+    pub ty: Option<TypeId>,
+    /// `None` if the file does not define it.
+    pub body: Option<Body>,
+    pub origin: Origin,
+    /// The line of its name, if the origin is the file under test.
+    pub line: u32,
+    pub is_static: bool,
+    pub never_returns: bool,
+    /// Declared `const` or `pure`, so a compiler may merge or drop calls to it.
+    pub is_pure: bool,
+}
+
+/// Where something is defined or, failing that, first declared.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Origin {
+    File,
+    Header,
+    /// A system header, or the compiler itself.
+    System,
+}
+
+#[derive(Clone, Debug)]
+pub struct Global {
+    pub name: String,
+    pub kind: GlobalKind,
+    /// `None` for a literal.
+    pub ty: Option<TypeId>,
+    pub origin: Origin,
+    pub is_const: bool,
+    /// The initial value, zero where `addresses` apply. An `Extern` is all zeros; one declared `[]` has
+    /// [`EXTERN_ARRAY_LENGTH`] elements.
+    pub bytes: Vec<u8>,
+    /// The addresses in the initial value, by offset.
+    pub addresses: Vec<(u64, Constant)>,
+}
+
+/// The length that a suite gives to an array which the file declares without one.
+pub const EXTERN_ARRAY_LENGTH: u64 = 1024;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum GlobalKind {
+    /// Defined at file level, so a test can name it.
+    Defined,
+    /// Declared and not defined.
+    Extern,
+    /// A `static` inside a function.
+    Local,
+    /// A string, or another object without a name.
+    Literal,
+}
+
+/// A use of a macro or enumerator whose value is an integer, still in scope after the file's last line.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct NamedConstant {
+    pub name: String,
+    pub value: i64,
+    pub partner: Partner,
+}
+
+/// What a named constant is compared with, masked with, assigned to, or a `case` of.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Partner {
+    /// A variable, parameter or member, by its last name: `mode` for `state->mode` or `mode[i]`; also `errno`.
+    Name(String),
+    /// What this function returns.
+    Result(String),
+    /// This function's argument, counted from 0.
+    Argument(String, usize),
+}
