@@ -5,10 +5,12 @@
 mod code;
 mod decisions;
 mod program;
+mod treatment;
 mod types;
 
 pub use code::*;
 pub use decisions::*;
 pub use program::*;
+pub use treatment::*;
 pub use types::*;
 pub use vouchsafe_solve::{BinOp, UnOp};

@@ -125,3 +125,13 @@ impl Spelling {
         format!("{}{name}{}", self.before, self.after).trim_end().to_owned()
     }
 }
+
+impl Signature {
+    /// What stubs and tests call a parameter.
+    pub fn param_name(&self, index: usize) -> String {
+        match self.params[index].name.trim_start_matches('_') {
+            "" => format!("arg{}", index + 1),
+            name => name.to_owned(),
+        }
+    }
+}
