@@ -236,6 +236,8 @@ pub struct Call {
     pub callee: Operand,
     pub args: Vec<(Operand, Slot)>,
     pub results: Vec<(Reg, Slot)>,
+    /// The call is direct, and a suite can send it to a stub without editing the source.
+    pub is_routable: bool,
 }
 
 #[derive(Clone, Debug, Default)]
