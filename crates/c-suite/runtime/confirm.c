@@ -1,0 +1,121 @@
+/* The runner for confirmation: it sandboxes itself, and reports in records that confirm/records.rs reads.
+ *
+ * Standard input holds two seccomp filters, each after its size: one for every process, and one more for each test. */
+#define main main_for_people
+#include "vouchsafe_test.c"
+#undef main
+
+#include <linux/filter.h>
+#include <linux/seccomp.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <sys/uio.h>
+
+/* Only the build with coverage has these. */
+char *__llvm_profile_begin_counters(void) __attribute__((weak));
+char *__llvm_profile_end_counters(void) __attribute__((weak));
+char *__llvm_profile_begin_bitmap(void) __attribute__((weak));
+char *__llvm_profile_end_bitmap(void) __attribute__((weak));
+uint64_t __llvm_profile_get_size_for_buffer(void) __attribute__((weak));
+int __llvm_profile_write_buffer(char *) __attribute__((weak));
+/* Defining this keeps out the code that would write a profile to a file. */
+int __llvm_profile_runtime;
+
+enum { PROFILE_RECORD, COUNTERS_RECORD, BITMAP_RECORD, ENDING_RECORD };
+
+struct filter {
+    struct sock_fprog program;
+    struct sock_filter code[BPF_MAXINSNS];
+};
+
+static struct filter every_process, each_test;
+static int records;
+static const struct vs_test *current;
+
+static void insist(int condition, const char *what)
+{
+    if (!condition) {
+        perror(what);
+        _exit(2);
+    }
+}
+
+static void read_filter(struct filter *filter)
+{
+    uint32_t size;
+
+    insist(syscall(SYS_read, 0, &size, sizeof size) == sizeof size && size <= sizeof filter->code
+               && syscall(SYS_read, 0, filter->code, size) == size, "cannot read the sandbox's rules");
+    filter->program.len = (unsigned short)(size / sizeof *filter->code);
+    filter->program.filter = filter->code;
+}
+
+static void install(const struct filter *filter)
+{
+    insist(syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, 0, &filter->program) == 0, "cannot enter the sandbox");
+}
+
+static void enter_sandbox(void)
+{
+    read_filter(&every_process);
+    read_filter(&each_test);
+    insist((records = dup(1)) >= 0 && dup2(2, 1) >= 0, "cannot set aside the output");
+    insist(syscall(SYS_prctl, PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0, "cannot enter the sandbox");
+    install(&every_process);
+}
+
+/* These run before any constructor, in the order of linking. */
+static vs_function before_the_source __attribute__((used, section(".preinit_array"))) = enter_sandbox;
+
+static void send_record(int kind, int status, char *start, char *end)
+{
+    int32_t header[4] = { kind, current ? (int32_t)current->vs_line : 0, status, (int32_t)(end - start) };
+    struct iovec parts[2] = { { header, sizeof header }, { start, (size_t)(end - start) } };
+
+    insist(syscall(SYS_writev, records, parts, 2) == (long)sizeof header + (end - start), "cannot report");
+}
+
+static void send_counts(void)
+{
+    send_record(COUNTERS_RECORD, 0, __llvm_profile_begin_counters(), __llvm_profile_end_counters());
+    send_record(BITMAP_RECORD, 0, __llvm_profile_begin_bitmap(), __llvm_profile_end_bitmap());
+}
+
+static void prepare_child(void)
+{
+    install(&each_test);
+    if (__llvm_profile_write_buffer)
+        atexit(send_counts);
+}
+
+static void send_profile(void)
+{
+    size_t size = __llvm_profile_get_size_for_buffer();
+    char *profile = reserve(size);
+
+    insist(__llvm_profile_write_buffer(profile) == 0, "cannot write the profile");
+    send_record(PROFILE_RECORD, 0, profile, profile + size);
+}
+
+/* Passes on the start of what the test printed, and empties the file so that no test uses up another's room. */
+static void send_ending(int status)
+{
+    static char said[2048];
+    long size = syscall(SYS_pread64, 2, said, sizeof said, 0);
+
+    insist(size >= 0 && (size == 0 || (ftruncate(2, 0) == 0 && lseek(2, 0, SEEK_SET) == 0)), "cannot read the output");
+    send_record(ENDING_RECORD, status, said, said + size);
+}
+
+int main(void)
+{
+    size_t count = prepare_tests(), i;
+
+    if (__llvm_profile_write_buffer)
+        send_profile();
+    for (i = 0; i < count; i++) {
+        current = &__start_vs_tests[i];
+        send_ending(run_test(current, prepare_child));
+    }
+    _exit(0);
+}

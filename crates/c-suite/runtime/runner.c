@@ -1,0 +1,109 @@
+
+/* The runner. */
+
+extern struct vs_test __start_vs_tests[] __attribute__((weak)), __stop_vs_tests[] __attribute__((weak));
+
+const char *__asan_default_options(void);
+int __lsan_is_turned_off(void);
+
+/* These run before the sanitizers are ready. Tests need not free what they make. */
+__attribute__((no_sanitize_address)) const char *__asan_default_options(void) { return "allocator_may_return_null=1"; }
+__attribute__((no_sanitize_address)) int __lsan_is_turned_off(void) { return 1; }
+
+static double seconds_from(const char *variable, double otherwise)
+{
+    const char *text = getenv(variable);
+
+    return text && atof(text) > 0 ? atof(text) : otherwise;
+}
+
+/* Runs a test in a process of its own, and returns the status from waitpid. */
+static int run_test(const struct vs_test *test, vs_function prepare)
+{
+    double cpu_seconds = seconds_from("VS_CPU_SECONDS", 2), wall_seconds = seconds_from("VS_WALL_SECONDS", 30);
+    pid_t child = fork();
+    int status;
+
+    if (child == 0) {
+        start_timer(ITIMER_PROF, cpu_seconds);
+        start_timer(ITIMER_REAL, wall_seconds);
+        if (prepare)
+            prepare();
+        running = test;
+        errno = 0;
+        test->vs_body();
+        require_expected_calls();
+        end_test(PASSED);
+    }
+    if (child < 0 || waitpid(child, &status, 0) < 0) {
+        perror("cannot run a test");
+        exit(2);
+    }
+    return status;
+}
+
+static int by_position(const void *first, const void *second)
+{
+    const struct vs_test *a = first, *b = second;
+    int order = strcmp(a->vs_file, b->vs_file);
+
+    return order ? order : (a->vs_line > b->vs_line) - (a->vs_line < b->vs_line);
+}
+
+static size_t prepare_tests(void)
+{
+    size_t count = ((uintptr_t)__stop_vs_tests - (uintptr_t)__start_vs_tests) / sizeof(struct vs_test);
+    sigset_t none;
+
+    /* Blocked and ignored signals are inherited, and would disable the time limits. */
+    sigemptyset(&none);
+    sigprocmask(SIG_SETMASK, &none, NULL);
+    signal(SIGALRM, SIG_DFL);
+    signal(SIGPROF, SIG_DFL);
+    signal(SIGCHLD, SIG_DFL);
+    if (count > 0)
+        qsort(__start_vs_tests, count, sizeof(struct vs_test), by_position);
+    return count;
+}
+
+static void report_failure(const struct vs_test *test, int status)
+{
+    printf("%s:%ld: FAILED %s", test->vs_file, test->vs_line, test->vs_name);
+    if (WIFSIGNALED(status) && WTERMSIG(status) == SIGPROF)
+        printf(": out of time (VS_CPU_SECONDS sets the limit)");
+    else if (WIFSIGNALED(status) && WTERMSIG(status) == SIGALRM)
+        printf(": out of time (VS_WALL_SECONDS sets the limit)");
+    else if (WIFSIGNALED(status))
+        printf(": %s", strsignal(WTERMSIG(status)));
+    else if (WEXITSTATUS(status) != FAILED && WEXITSTATUS(status) != STOPPED_UNASKED)
+        printf(": exited with status %d", WEXITSTATUS(status));
+    printf("\n");
+    fflush(stdout);
+}
+
+static const struct vs_test *find_test(const char *name, size_t count)
+{
+    size_t i;
+
+    for (i = 0; i < count; i++)
+        if (strcmp(__start_vs_tests[i].vs_name, name) == 0)
+            return &__start_vs_tests[i];
+    fprintf(stderr, "there is no test named %s\n", name);
+    exit(2);
+}
+
+int main(int argc, char **argv)
+{
+    size_t count = prepare_tests(), chosen = argc > 1 ? (size_t)argc - 1 : count, failed = 0, i;
+
+    for (i = 0; i < chosen; i++) {
+        const struct vs_test *test = argc > 1 ? find_test(argv[i + 1], count) : &__start_vs_tests[i];
+        int status = run_test(test, NULL);
+        if (!WIFEXITED(status) || WEXITSTATUS(status) != PASSED) {
+            report_failure(test, status);
+            failed++;
+        }
+    }
+    printf("%lu passed, %lu failed\n", (unsigned long)(chosen - failed), (unsigned long)failed);
+    return failed != 0;
+}
