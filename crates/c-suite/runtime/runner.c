@@ -17,11 +17,21 @@ static double seconds_from(const char *variable, double otherwise)
     return text && atof(text) > 0 ? atof(text) : otherwise;
 }
 
+/* ASan's fork handlers cost more than a whole test, and only a program with threads needs them. */
+static pid_t fork_quickly(void)
+{
+#if defined __GLIBC__ && __GLIBC__ * 100 + __GLIBC_MINOR__ >= 234
+    return _Fork();
+#else
+    return fork();
+#endif
+}
+
 /* Runs a test in a process of its own, and returns the status from waitpid. */
 static int run_test(const struct vs_test *test, vs_function prepare)
 {
     double cpu_seconds = seconds_from("VS_CPU_SECONDS", 2), wall_seconds = seconds_from("VS_WALL_SECONDS", 30);
-    pid_t child = fork();
+    pid_t child = fork_quickly();
     int status;
 
     if (child == 0) {

@@ -25,6 +25,8 @@ const ALLOWED: &[c_long] = &[
     libc::SYS_madvise,
     libc::SYS_munmap,
     libc::SYS_futex,
+    // `qsort` asks how much there is.
+    libc::SYS_sysinfo,
     // Its own signals and clocks.
     libc::SYS_rt_sigaction,
     libc::SYS_rt_sigprocmask,
