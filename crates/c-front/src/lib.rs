@@ -1,18 +1,131 @@
-//! Reads a C file with clang.
+//! Reads a C file into a [`Program`].
+//!
+//! Clang is asked twice. Its instrumented LLVM code gives the behaviour (`lower`) and, with the coverage mapping, the
+//! decisions (`decisions`). Its syntax tree gives types and names (`ast`). All unsafe code is in `llvm` and `libclang`.
+
+mod ast;
+mod compiler;
+mod decisions;
+mod error;
+mod libclang;
+mod llvm;
+mod lower;
+mod twin;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
+use std::thread::{self, ScopedJoinHandle};
+
+use vouchsafe_ir::Program;
+
+use ast::{CallSites, Lines, Outline};
+use compiler::Compiler;
+pub use error::Error;
+use libclang::Unit;
+use llvm::Module;
+use lower::Source;
 
 /// The compiler that reads the source.
 pub const CLANG: &str = "clang-22";
 
-#[derive(Debug, thiserror::Error)]
-pub enum Error {
-    #[error("{0}")]
-    Unsupported(String),
+/// Syntax trees, types and counter expressions are walked by recursion, and generated C nests deeply.
+const STACK_SIZE: usize = 256 << 20;
+
+#[derive(Clone, Debug)]
+pub struct Loaded {
+    pub program: Program,
+    /// The same program with other values for `__LINE__`, `__FILE__`, `__DATE__` and the like, and the same ids for
+    /// all but constants. `None` if the file uses none of them, or if they change the shape of its code.
+    pub shifted: Option<Program>,
 }
 
-/// For each of `functions`, the lines of `source` on which it is called and not otherwise mentioned.
-pub fn call_lines(_: &Path, _: &[String], _: &[String]) -> Result<BTreeMap<String, BTreeSet<u32>>, Error> {
-    Err(Error::Unsupported("the C front end is incomplete".to_owned()))
+/// Reads `source` as a compiler given `flags` would. Those about optimisation, output and warnings are ignored.
+pub fn load(source: &Path, flags: &[String]) -> Result<Loaded, Error> {
+    let compiler = Compiler::new(source, flags)?;
+    with_deep_stack(|| {
+        thread::scope(|scope| {
+            let bitcode = scope.spawn(|| compiler.bitcode());
+            let macro_names = scope.spawn(|| compiler.final_macros());
+            let unit = parse(&compiler)?;
+            let outline = Outline::new(&unit);
+            let (call_sites, lines) = (CallSites::new(&outline), Lines::new(&unit));
+            let module = read_module(&join(bitcode)?)?;
+            let source = Source { path: source, outline: &outline, call_sites, lines, macro_names: join(macro_names)? };
+            translate(&compiler, &source, module)
+        })
+    })
+}
+
+/// For each of `functions`, the lines of `source` on which a function body calls it directly, less those on which its
+/// name is used in any other way. Lines are as `__LINE__` counts them; a call in a macro's use is on all its lines.
+pub fn call_lines(
+    source: &Path,
+    flags: &[String],
+    functions: &[String],
+) -> Result<BTreeMap<String, BTreeSet<u32>>, Error> {
+    let compiler = Compiler::new(source, flags)?;
+    with_deep_stack(|| {
+        let sites = CallSites::new(&Outline::new(&parse(&compiler)?));
+        Ok(functions.iter().map(|name| (name.clone(), sites.lines(name))).collect())
+    })
+}
+
+fn parse(compiler: &Compiler) -> Result<Unit, Error> {
+    let Some(unit) = Unit::parse(&compiler.source, &compiler.flags) else {
+        // Only the compiler says what is wrong.
+        compiler.bitcode()?;
+        return Err(Error::Unsupported(format!("libclang cannot read {}", compiler.source.display())));
+    };
+    match unit.target() {
+        (triple, 64) if triple.starts_with("x86_64") && triple.contains("linux") => Ok(unit),
+        (triple, _) => Err(Error::Target(triple)),
+    }
+}
+
+fn translate(compiler: &Compiler, source: &Source<'_, '_>, mut module: Module) -> Result<Loaded, Error> {
+    let unit = source.outline.unit;
+    let mut text = unit.main_text().to_vec();
+    let missing = inline_declarations(source.outline, &module);
+    if !missing.is_empty() {
+        text.extend(format!("\n\n{missing}").bytes());
+        module = read_module(&compiler.bitcode_of(&text)?)?;
+    }
+    let twin_text = twin::is_needed(&unit.user_texts()).then(|| twin::text(&text));
+    thread::scope(|scope| {
+        let twin = twin_text.as_ref().map(|text| (text, scope.spawn(|| compiler.bitcode_of(text))));
+        let named_constants = ast::named_constants(source.outline, &source.macro_names);
+        let program = Program { named_constants, ..lower::lower(&module, &text, source)? };
+        let shifted = twin.and_then(|(text, bitcode)| {
+            let module = join(bitcode).and_then(|bitcode| read_module(&bitcode)).ok()?;
+            twin::align(lower::lower(&module, text, source).ok()?, &program)
+        });
+        Ok(Loaded { program, shifted })
+    })
+}
+
+/// Declarations that make clang compile the `inline` functions that it left to another file.
+fn inline_declarations(outline: &Outline<'_>, module: &Module) -> String {
+    let defined: BTreeSet<_> = module.functions().filter(|it| it.is_defined()).map(|it| it.name()).collect();
+    let missing: BTreeSet<_> = outline.inline_functions().filter(|name| !defined.contains(name)).collect();
+    missing.into_iter().map(|name| format!("#undef {name}\nextern __typeof__({name}) {name};\n")).collect()
+}
+
+fn read_module(bitcode: &[u8]) -> Result<Module, Error> {
+    Module::parse(bitcode)
+        .ok_or_else(|| Error::Unsupported(format!("{CLANG} wrote no LLVM 22 bitcode with these flags")))
+}
+
+fn with_deep_stack<T: Send>(work: impl FnOnce() -> Result<T, Error> + Send) -> Result<T, Error> {
+    thread::scope(|scope| {
+        join(
+            thread::Builder::new()
+                .stack_size(STACK_SIZE)
+                .spawn_scoped(scope, work)
+                .map_err(Error::io("start a thread"))?,
+        )
+    })
+}
+
+fn join<T>(thread: ScopedJoinHandle<'_, T>) -> T {
+    thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
 }

@@ -5,12 +5,15 @@
 mod code;
 mod decisions;
 mod program;
+mod text;
 mod treatment;
 mod types;
+mod verify;
 
 pub use code::*;
 pub use decisions::*;
 pub use program::*;
 pub use treatment::*;
 pub use types::*;
+pub use verify::verify;
 pub use vouchsafe_solve::{BinOp, UnOp};

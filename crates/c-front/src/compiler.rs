@@ -1,0 +1,100 @@
+//! Runs clang on the file under test.
+
+use std::collections::BTreeSet;
+use std::ffi::OsString;
+use std::io::{ErrorKind, Write};
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use crate::{CLANG, Error};
+
+/// The checks are those that cannot be seen in the code itself. `unreachable` is not among them because it would
+/// strip `noreturn` from functions, and `modf` is no builtin because its intrinsic does not match its prototype.
+const INSTRUMENTED_BITCODE: &str = "
+    -c -emit-llvm -o - -Xclang -disable-llvm-passes -femit-all-decls -gline-tables-only -fno-discard-value-names
+    -fprofile-instr-generate -fcoverage-mapping -mllvm -enable-name-compression=false
+    -ffp-contract=off -fno-builtin-modf -fno-builtin-modff -fsanitize-trap=all
+    -fsanitize=array-bounds,shift,bool,float-cast-overflow,vla-bound,builtin,nonnull-attribute,returns-nonnull-attribute";
+
+/// Flags about what a compiler writes, how it optimises or instruments, and how strict it is.
+const DROPPED: &str = "-c -S -E -v -M -MM -MD -MMD -MP -MG -MV -pg -ftrapv -fsyntax-only -pedantic-errors";
+const DROPPED_WITH_VALUE: &str = "-o -x -MF -MT -MQ -MJ --param --output --serialize-diagnostics";
+const DROPPED_PREFIXES: &str = "
+    -O -o -g -x -MF -MT -MQ -MJ -Werror -Wp,-M -Wa, -Wl, -save-temps --save-temps --coverage -emit- -flto -fsanitize
+    -fno-sanitize -fprofile -fcoverage -ftest-coverage -finstrument -ffile-prefix-map -fdebug- -ftime- -fstack-usage
+    -fdiagnostics-color -fcolor-diagnostics -ftrivial-auto-var-init";
+const KEPT_WITH_VALUE: &str =
+    "-D -U -I -include -imacros -isystem -iquote -idirafter -isysroot --sysroot -target -Xclang -Xpreprocessor -mllvm";
+
+pub struct Compiler {
+    pub source: PathBuf,
+    /// The user's flags that bear on what the C means, and ours that overrule them.
+    pub flags: Vec<String>,
+}
+
+impl Compiler {
+    pub fn new(source: &Path, user_flags: &[String]) -> Result<Self, Error> {
+        std::fs::read(source).map_err(Error::io(format!("read {}", source.display())))?;
+        let looks_like_flag = source.as_os_str().as_encoded_bytes().starts_with(b"-");
+        let source = if looks_like_flag { Path::new(".").join(source) } else { source.to_owned() };
+        let mut flags = meaningful_flags(user_flags);
+        flags.extend(["-O0", "-w", "-x", "c"].map(String::from));
+        Ok(Self { source, flags })
+    }
+
+    pub fn bitcode(&self) -> Result<Vec<u8>, Error> {
+        self.run(INSTRUMENTED_BITCODE.split_ascii_whitespace().map(OsString::from).collect())
+    }
+
+    /// Compiles `text` as though the file held it.
+    pub fn bitcode_of(&self, text: &[u8]) -> Result<Vec<u8>, Error> {
+        let mut copy = tempfile::NamedTempFile::new().map_err(Error::io("create a temporary file"))?;
+        copy.write_all(text).map_err(Error::io("write a temporary file"))?;
+        let mapping = [self.source.as_os_str(), copy.path().as_os_str()].join(";".as_ref());
+        let args = INSTRUMENTED_BITCODE.split_ascii_whitespace().chain(["-Xclang", "-remap-file", "-Xclang"]);
+        self.run(args.map(OsString::from).chain([mapping]).collect())
+    }
+
+    /// The macros that are defined after the last line. libclang cannot tell, as it keeps no record of `#undef`.
+    pub fn final_macros(&self) -> Result<BTreeSet<String>, Error> {
+        let definitions = self.run(vec!["-E".into(), "-dM".into()])?;
+        let name = |line: &str| line.strip_prefix("#define ")?.split([' ', '(']).next().map(str::to_owned);
+        Ok(String::from_utf8_lossy(&definitions).lines().filter_map(name).collect())
+    }
+
+    fn run(&self, args: Vec<OsString>) -> Result<Vec<u8>, Error> {
+        let mut command = Command::new(CLANG);
+        command.args(&self.flags).args(args).arg("-fno-crash-diagnostics").arg(&self.source).stdin(Stdio::null());
+        let output = command.output().map_err(|cause| match cause.kind() {
+            ErrorKind::NotFound => Error::ClangMissing,
+            _ => Error::io(format!("run {CLANG}"))(cause),
+        })?;
+        if output.status.success() {
+            return Ok(output.stdout);
+        }
+        let message = match String::from_utf8_lossy(&output.stderr).trim_end() {
+            "" => format!("{CLANG} ended with {}", output.status),
+            message => message.to_owned(),
+        };
+        Err(Error::Compile { path: self.source.clone(), message })
+    }
+}
+
+fn meaningful_flags(flags: &[String]) -> Vec<String> {
+    let mut kept = Vec::new();
+    let mut rest = flags.iter();
+    while let Some(flag) = rest.next() {
+        let is_in = |list: &str| list.split_ascii_whitespace().any(|listed| listed == flag);
+        let is_source_file = !flag.starts_with('-') && flag.ends_with(".c");
+        let has_dropped_prefix = DROPPED_PREFIXES.split_ascii_whitespace().any(|prefix| flag.starts_with(prefix));
+        if is_in(DROPPED_WITH_VALUE) {
+            rest.next();
+        } else if is_in(KEPT_WITH_VALUE) {
+            kept.push(flag.clone());
+            kept.extend(rest.next().cloned());
+        } else if !(is_in(DROPPED) || has_dropped_prefix || is_source_file) {
+            kept.push(flag.clone());
+        }
+    }
+    kept
+}

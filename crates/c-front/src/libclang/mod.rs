@@ -1,0 +1,168 @@
+//! Thin wrappers of libclang. Every handle borrows its [`Unit`], which is all that the calls need to be sound.
+
+mod cursor;
+mod ffi;
+mod ty;
+
+use std::ffi::{CStr, CString, c_uint, c_void};
+use std::marker::PhantomData;
+use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
+use std::ptr::null_mut;
+
+use clang_sys::{
+    CXFile, CXIndex, CXSourceLocation, CXString, CXTranslationUnit, CXTranslationUnit_DetailedPreprocessingRecord,
+};
+use vouchsafe_ir::Origin;
+
+pub use cursor::Cursor;
+use ffi::*;
+pub use ty::CType;
+
+/// A parsed file with its headers.
+pub struct Unit {
+    index: CXIndex,
+    raw: CXTranslationUnit,
+    main_file: CXFile,
+}
+
+#[derive(Clone, Copy)]
+pub struct Location<'u>(CXSourceLocation, PhantomData<&'u Unit>);
+
+/// A place in the file under test.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Position {
+    pub line: u32,
+    pub column: u32,
+    pub offset: u32,
+}
+
+type Resolver = unsafe extern "C" fn(CXSourceLocation, *mut CXFile, *mut c_uint, *mut c_uint, *mut c_uint);
+
+impl Unit {
+    /// Errors in the C do not make this fail.
+    pub fn parse(source: &Path, flags: &[String]) -> Option<Self> {
+        let name = CString::new(source.as_os_str().as_bytes()).ok()?;
+        let flags: Vec<CString> = flags.iter().map(|flag| CString::new(flag.as_str()).ok()).collect::<Option<_>>()?;
+        let args: Vec<_> = flags.iter().map(|flag| flag.as_ptr()).collect();
+        let options = CXTranslationUnit_DetailedPreprocessingRecord;
+        unsafe {
+            let index = clang_createIndex(0, 0);
+            // Otherwise libclang keeps signal handlers installed for the whole process.
+            clang_toggleCrashRecovery(0);
+            let raw = clang_parseTranslationUnit(
+                index,
+                name.as_ptr(),
+                args.as_ptr(),
+                args.len() as _,
+                null_mut(),
+                0,
+                options,
+            );
+            let unit = Self { index, raw, main_file: clang_getFile(raw, name.as_ptr()) };
+            (!unit.main_file.is_null()).then_some(unit)
+        }
+    }
+
+    pub fn root(&self) -> Cursor<'_> {
+        Cursor::new(unsafe { clang_getTranslationUnitCursor(self.raw) })
+    }
+
+    /// The triple, and the width of a pointer in bits.
+    pub fn target(&self) -> (String, i32) {
+        unsafe {
+            let info = clang_getTranslationUnitTargetInfo(self.raw);
+            let target = (take_string(clang_TargetInfo_getTriple(info)), clang_TargetInfo_getPointerWidth(info));
+            clang_TargetInfo_dispose(info);
+            target
+        }
+    }
+
+    pub fn main_text(&self) -> &[u8] {
+        self.text(self.main_file)
+    }
+
+    /// The contents of the file and of the headers that are not the system's.
+    pub fn user_texts(&self) -> Vec<&[u8]> {
+        extern "C" fn collect(file: CXFile, _: *mut CXSourceLocation, _: c_uint, files: *mut c_void) {
+            unsafe { (*files.cast::<Vec<CXFile>>()).push(file) };
+        }
+        let mut files: Vec<CXFile> = Vec::new();
+        unsafe { clang_getInclusions(self.raw, collect, (&raw mut files).cast()) };
+        files.retain(|&file| unsafe {
+            clang_Location_isInSystemHeader(clang_getLocationForOffset(self.raw, file, 0)) == 0
+        });
+        files.into_iter().map(|file| self.text(file)).collect()
+    }
+
+    pub fn origin(&self, location: Location<'_>) -> Origin {
+        let (file, _) = location.resolve(clang_getExpansionLocation);
+        if self.is_main(file) {
+            Origin::File
+        } else if file.is_null() || unsafe { clang_Location_isInSystemHeader(location.0) != 0 } {
+            Origin::System
+        } else {
+            Origin::Header
+        }
+    }
+
+    /// Inside a macro's use, this is where the outermost use begins.
+    pub fn expanded_at(&self, location: Location<'_>) -> Option<Position> {
+        let (file, position) = location.resolve(clang_getExpansionLocation);
+        self.is_main(file).then_some(position)
+    }
+
+    /// Like [`Self::expanded_at`], but a macro's argument is where it is written.
+    pub fn written_at(&self, location: Location<'_>) -> Option<Position> {
+        let (file, position) = location.resolve(clang_getFileLocation);
+        self.is_main(file).then_some(position)
+    }
+
+    /// What `__FILE__` and `__LINE__` are at this offset of the file under test.
+    pub fn presumed(&self, offset: u32) -> (String, u32) {
+        let (mut file, mut line) = (CXString::default(), 0);
+        unsafe {
+            let location = clang_getLocationForOffset(self.raw, self.main_file, offset);
+            clang_getPresumedLocation(location, &mut file, &mut line, null_mut());
+            (take_string(file), line)
+        }
+    }
+
+    fn is_main(&self, file: CXFile) -> bool {
+        unsafe { clang_File_isEqual(file, self.main_file) != 0 }
+    }
+
+    fn text(&self, file: CXFile) -> &[u8] {
+        let mut size = 0;
+        let start = unsafe { clang_getFileContents(self.raw, file, &mut size) };
+        if start.is_null() { &[] } else { unsafe { std::slice::from_raw_parts(start.cast(), size) } }
+    }
+}
+
+impl Drop for Unit {
+    fn drop(&mut self) {
+        unsafe {
+            clang_disposeTranslationUnit(self.raw);
+            clang_disposeIndex(self.index);
+        }
+    }
+}
+
+impl Location<'_> {
+    fn resolve(self, resolver: Resolver) -> (CXFile, Position) {
+        let (mut file, mut at) = (null_mut(), Position::default());
+        unsafe { resolver(self.0, &mut file, &mut at.line, &mut at.column, &mut at.offset) };
+        (file, at)
+    }
+}
+
+/// # Safety
+/// `string` must come from libclang, and is disposed of.
+unsafe fn take_string(string: CXString) -> String {
+    unsafe {
+        let start = clang_getCString(string);
+        let text = if start.is_null() { String::new() } else { CStr::from_ptr(start).to_string_lossy().into_owned() };
+        clang_disposeString(string);
+        text
+    }
+}

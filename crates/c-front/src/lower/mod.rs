@@ -1,0 +1,170 @@
+//! Turns LLVM's module into a [`Program`].
+
+mod arithmetic;
+mod body;
+mod calls;
+mod control;
+mod intrinsics;
+mod memory;
+mod registers;
+mod statics;
+mod words;
+
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use cranelift_entity::PrimaryMap;
+use rustc_hash::{FxHashMap, FxHashSet};
+use vouchsafe_ir::{ConstId, Constant, Decisions, Function, FunctionId, Operand, Origin, Program, TypeId};
+
+use crate::Error;
+use crate::ast::{CallSites, Lines, Outline, TypeTable};
+use crate::decisions::{DecisionFinder, Marks};
+use crate::llvm::{Block, Module, Type, Value, ValueKind};
+
+/// What libclang and the preprocessor know about a file.
+pub struct Source<'o, 'u> {
+    pub path: &'o Path,
+    pub outline: &'o Outline<'u>,
+    pub call_sites: CallSites,
+    pub lines: Lines,
+    pub macro_names: BTreeSet<String>,
+}
+
+/// What the functions of a module share.
+struct Linker<'a, 'u, 'm> {
+    module: &'m Module,
+    source: &'a Source<'a, 'u>,
+    types: TypeTable<'a, 'u>,
+    functions: PrimaryMap<FunctionId, Function>,
+    /// Of each function and variable.
+    addresses: FxHashMap<Value<'m>, Constant>,
+    constants: PrimaryMap<ConstId, Constant>,
+    constant_ids: FxHashMap<Constant, ConstId>,
+    records: FxHashMap<Type<'m>, Option<TypeId>>,
+    decisions: Decisions,
+}
+
+/// `module` was compiled from `text`. The program has no named constants yet.
+pub fn lower(module: &Module, text: &[u8], source: &Source<'_, '_>) -> Result<Program, Error> {
+    let outline = source.outline;
+    let mut linker = Linker {
+        module,
+        source,
+        types: TypeTable::new(outline),
+        functions: PrimaryMap::new(),
+        addresses: FxHashMap::default(),
+        constants: PrimaryMap::new(),
+        constant_ids: FxHashMap::default(),
+        records: FxHashMap::default(),
+        decisions: Decisions::default(),
+    };
+    let needed = needed_symbols(module, outline);
+    let mut functions: Vec<_> = module.functions().filter(|function| needed.contains(function)).collect();
+    functions.sort_by_cached_key(|function| {
+        let position = outline.home(function.name()).and_then(|home| outline.unit.expanded_at(home.location()));
+        position.map_or(u32::MAX, |position| position.offset)
+    });
+    let ids: Vec<_> = functions.iter().map(|&function| linker.declare(function)).collect();
+    let globals = linker.globals(module.globals().filter(|global| needed.contains(global)).collect())?;
+
+    let finder = DecisionFinder::new(module, source.path, text, outline.unevaluated_decisions())?;
+    for (code, id) in functions.into_iter().zip(ids).filter(|(code, _)| code.is_defined()) {
+        let Function { origin, line, .. } = linker.functions[id];
+        let marks =
+            if origin == Origin::File { finder.find(code, id, line, &mut linker.decisions)? } else { Marks::default() };
+        linker.functions[id].body = Some(body::lower(&mut linker, code, id, marks));
+    }
+    for ty in outline.mentioned_types() {
+        linker.types.of(ty);
+    }
+    Ok(Program {
+        types: linker.types.finish(),
+        functions: linker.functions,
+        globals,
+        constants: linker.constants,
+        decisions: linker.decisions,
+        named_constants: Vec::new(),
+        reserved_names: &outline.names | &source.macro_names,
+        macro_names: source.macro_names.clone(),
+    })
+}
+
+/// All that the file defines or that a native build would compile, and all that this refers to.
+fn needed_symbols<'m>(module: &'m Module, outline: &Outline<'_>) -> FxHashSet<Value<'m>> {
+    let is_root = |symbol: &Value<'m>| {
+        symbol.is_defined()
+            && outline.home(symbol.name()).is_some_and(|home| match outline.origin(home) {
+                Origin::File => true,
+                Origin::Header => !(home.is_inline() && symbol.is_internal()),
+                Origin::System => !home.is_inline() && !symbol.is_internal(),
+            })
+    };
+    let mut pending: Vec<_> = module.functions().chain(module.globals()).filter(is_root).collect();
+    let mut needed = FxHashSet::default();
+    while let Some(value) = pending.pop() {
+        let is_instrumentation = value.name().starts_with("llvm.") || value.name().starts_with("__profn_");
+        if is_instrumentation || !needed.insert(value) {
+            continue;
+        }
+        if value.kind() == ValueKind::LLVMFunctionValueKind {
+            pending
+                .extend(value.blocks().flat_map(Block::insts).flat_map(Value::operands).filter(|it| it.is_constant()));
+        } else {
+            pending.extend(value.operands().filter(|it| it.is_constant()));
+        }
+    }
+    needed
+}
+
+impl<'m> Linker<'_, '_, 'm> {
+    fn declare(&mut self, code: Value<'m>) -> FunctionId {
+        let function = Function {
+            is_static: code.is_internal(),
+            never_returns: code.never_returns(),
+            ..self.describe(code.name())
+        };
+        let id = self.functions.push(function);
+        self.addresses.insert(code, Constant::Function(id));
+        id
+    }
+
+    fn describe(&mut self, symbol: &str) -> Function {
+        let outline = self.source.outline;
+        let home = outline.home(symbol);
+        Function {
+            name: home.map_or(symbol.to_owned(), |home| home.name()),
+            ty: self.types.of_function(outline.declarations(symbol)),
+            body: None,
+            origin: home.map_or(Origin::System, |home| outline.origin(home)),
+            line: home.and_then(|home| outline.unit.expanded_at(home.location())).map_or(0, |position| position.line),
+            is_static: false,
+            never_returns: false,
+            is_pure: outline.is_pure(symbol),
+        }
+    }
+
+    /// The function of the C library that does the work of an intrinsic.
+    fn library_function(&mut self, name: &str) -> FunctionId {
+        let known = self.functions.iter().find(|(_, function)| function.name == name && !function.is_static);
+        known.map(|(id, _)| id).unwrap_or_else(|| {
+            let is_shadowed = self.functions.values().any(|function| function.name == name);
+            let mut function = self.describe(name);
+            if is_shadowed {
+                function = Function { ty: None, origin: Origin::System, line: 0, ..function };
+            }
+            self.functions.push(function)
+        })
+    }
+
+    fn constant(&mut self, constant: Constant) -> Operand {
+        Operand::constant(*self.constant_ids.entry(constant).or_insert_with(|| self.constants.push(constant)))
+    }
+
+    /// The C type of one of LLVM's structs.
+    fn record(&mut self, ty: Type<'m>) -> Option<TypeId> {
+        *self.records.entry(ty).or_insert_with(|| {
+            self.source.outline.record(ty.struct_name()?, self.module.size_of(ty)).map(|record| self.types.of(record))
+        })
+    }
+}
