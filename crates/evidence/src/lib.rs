@@ -1,1 +1,7 @@
+//! Goals, their verdicts, findings, and the format that stores them.
 
+mod mcdc;
+mod results;
+
+pub use mcdc::Vector;
+pub use results::*;

@@ -1,1 +1,31 @@
+//! Runs one function of a program on inputs that are drawn as it reads them.
+//!
+//! Every run is concrete and records its expression graph, so it is a symbolic run of one path too.
 
+mod calls;
+mod entry;
+mod fault;
+mod goals;
+mod heap;
+mod image;
+mod inputs;
+mod interpret;
+mod lengths;
+mod library;
+mod machine;
+mod memory;
+mod record;
+mod stand_in;
+mod stubs;
+mod subject;
+mod triage;
+
+pub use fault::{Fault, Place, Stop};
+pub use goals::{Fact, Reliance, Witness};
+pub use image::{Image, ObjectId, Referent};
+pub use inputs::{Cell, Holder, Inputs, PAGE, Role, Source, StubCall, element_at};
+pub use machine::Machine;
+pub use memory::{Shape, Storage};
+pub use record::*;
+pub use stand_in::{StandIn, StandIns};
+pub use subject::{FunctionSubject, Suspect};

@@ -4,6 +4,7 @@
 
 mod code;
 mod decisions;
+mod layout;
 mod program;
 mod text;
 mod treatment;
@@ -12,6 +13,7 @@ mod verify;
 
 pub use code::*;
 pub use decisions::*;
+pub use layout::*;
 pub use program::*;
 pub use treatment::*;
 pub use types::*;

@@ -1,1 +1,20 @@
+//! Finds inputs that meet a subject's goals, and makes them small.
+//!
+//! It sees only inputs, feedback and path constraints: nothing here knows a language.
 
+mod explore;
+mod flip;
+mod input;
+mod mutate;
+mod provoke;
+mod shrink;
+mod subject;
+mod symbolic;
+mod trace;
+mod wander;
+
+pub use explore::{Explorer, Stop};
+pub use input::Input;
+pub use shrink::shrink;
+pub use subject::*;
+pub use trace::*;

@@ -1,2 +1,21 @@
+//! Terms over machine words, and two ways to find inputs for them: inverting operators, and an SMT solver.
+//!
+//! Only this crate knows Z3.
+
+mod address;
+mod graph;
+mod invert;
 mod op;
+mod smtlib;
+mod solver;
+mod unknown;
+mod variables;
+
+pub use address::*;
+pub use graph::*;
+pub use invert::Inverter;
 pub use op::*;
+pub use smtlib::{Formula, binary_formula, unary_formula};
+pub use solver::*;
+pub use unknown::Cause;
+pub use variables::*;

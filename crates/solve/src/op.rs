@@ -103,6 +103,17 @@ impl BinOp {
         )
     }
 
+    /// The test for signed overflow of `Add`, `Sub` or `Mul`.
+    #[inline]
+    pub fn overflow_test(self) -> Option<Self> {
+        match self {
+            Self::Add => Some(Self::SAddOverflows),
+            Self::Sub => Some(Self::SSubOverflows),
+            Self::Mul => Some(Self::SMulOverflows),
+            _ => None,
+        }
+    }
+
     /// The result. Division by zero and oversized shifts give what SMT-LIB gives: whoever needs C's rules checks first.
     #[inline(always)]
     pub fn apply(self, bits: u8, a: u64, b: u64) -> u64 {

@@ -1,0 +1,276 @@
+//! What a test asserts about the result and about memory.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use vouchsafe_exec::{Holder, ObjectId, Referent, Storage, Write};
+use vouchsafe_ir::{Class, Partner, Step, TypeId, TypeKind};
+use vouchsafe_solve::{address, object_of, offset_of};
+
+use crate::contents::{Part, parts_at, path_text};
+use crate::literal::{integer, reads_as_text, string};
+use crate::scene::{Scene, uncast};
+
+const MOST_CHECKS: usize = 12;
+/// Checks that something stayed as it was fill a test up to this many.
+const ENOUGH_CHECKS: usize = 4;
+const MOST_ELEMENTS: usize = 24;
+/// How many parts of one copy or fill are looked at.
+const MOST_PARTS: usize = 96;
+const DEEPEST_POINTER: u32 = 3;
+const LONGEST_TEXT: usize = 80;
+
+/// Why a check is worth its line. The lower ones go first when there are too many.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Worth {
+    Result,
+    Written,
+    /// Part of a fill with zeros.
+    Cleared,
+    Unchanged,
+}
+
+/// Memory that a test can name, as an array of `element` with element 0 at `origin`.
+struct View<'v> {
+    object: ObjectId,
+    element: TypeId,
+    origin: i64,
+    name: &'v str,
+    place: &'v dyn Fn(i64, &[Step]) -> String,
+    depth: u32,
+}
+
+struct Checker<'s, 'a, 'p> {
+    scene: &'s Scene<'a, 'p>,
+    writes: BTreeMap<ObjectId, Vec<Write>>,
+    followed: BTreeSet<ObjectId>,
+    checks: Vec<(Worth, String)>,
+}
+
+impl Scene<'_, '_> {
+    /// The checks on the result, which is called `result`, and then on memory.
+    /// `watched` is what other tests of the function see written.
+    pub fn checks(&self, result: Option<&str>, watched: &[Write]) -> Vec<String> {
+        let mut checker =
+            Checker { scene: self, writes: BTreeMap::new(), followed: BTreeSet::new(), checks: Vec::new() };
+        self.record.writes.iter().for_each(|write| checker.writes.entry(write.object).or_default().push(*write));
+        result.into_iter().for_each(|name| checker.check_result(name));
+        checker.check_memory(watched);
+        let mut ranked: Vec<_> = checker.checks.into_iter().enumerate().collect();
+        ranked.sort_by_key(|(order, (worth, _))| (*worth, *order));
+        let changed = ranked.iter().filter(|check| check.1.0 != Worth::Unchanged).count();
+        ranked.truncate(changed.clamp(ENOUGH_CHECKS, MOST_CHECKS));
+        ranked.sort_by_key(|check| check.0);
+        ranked.into_iter().map(|(_, (_, line))| line).collect()
+    }
+}
+
+impl Checker<'_, '_, '_> {
+    fn check_result(&mut self, name: &str) {
+        let (scene, machine) = (self.scene, self.scene.machine);
+        let function = machine.image.function_id(machine.inputs.function);
+        let (Some(at), Some(signature)) = (scene.record.result, machine.signature_of(function)) else { return };
+        let whole = Write {
+            object: object_of(at),
+            offset: 0,
+            size: scene.types[signature.result].size,
+            class: scene.types.class(signature.result),
+        };
+        let place = |_, path: &[Step]| format!("{name}{}", path_text(scene.types, path));
+        let view =
+            View { object: whole.object, element: signature.result, origin: 0, name: "", place: &place, depth: 0 };
+        self.check_parts(&view, &[whole], Worth::Result);
+    }
+
+    fn check_memory(&mut self, watched: &[Write]) {
+        let (scene, machine) = (self.scene, self.scene.machine);
+        for (&object, actor) in &scene.actors {
+            if machine.shape(object).is_none_or(|shape| shape.storage == Storage::Value) {
+                continue;
+            }
+            let place = |index, path: &[Step]| scene.place(actor, index, path);
+            let view = View {
+                object,
+                element: actor.element,
+                origin: actor.start,
+                name: &actor.name,
+                place: &place,
+                depth: 0,
+            };
+            let written = self.writes.get(&object).cloned().unwrap_or_default();
+            self.check_parts(&view, &written, Worth::Written);
+            let is_apart = |it: &&Write| {
+                !written.iter().any(|write| {
+                    write.offset < it.offset + it.size as i64 && it.offset < write.offset + write.size as i64
+                })
+            };
+            let is_stub_written = scene
+                .settings
+                .iter()
+                .any(|(holder, it)| matches!(holder, Holder::Write(..)) && it.iter().any(|it| it.matters));
+            let unchanged = watched
+                .iter()
+                .filter(|it| it.object == object && it.class.is_some() && !is_stub_written)
+                .filter(is_apart);
+            self.check_parts(&view, &unchanged.copied().take(ENOUGH_CHECKS).collect::<Vec<_>>(), Worth::Unchanged);
+        }
+        for (&object, writes) in &self.writes.clone() {
+            let last = writes.iter().map(|write| (write.offset, write)).collect::<BTreeMap<_, _>>();
+            for write in
+                last.into_values().filter(|write| write.class == Some(Class::Int) && write.size.is_power_of_two())
+            {
+                let Some(word) = machine.peek_known(address(object, write.offset), write.size as u8, Class::Int) else {
+                    continue;
+                };
+                if machine.image.referent(object) == Referent::Errno {
+                    let value = scene.writer.literals.number(
+                        scene.types.basic.int,
+                        32,
+                        word,
+                        &[Partner::Name("errno".to_owned())],
+                    );
+                    self.checks.push((Worth::Result, format!("CHECK_EQ(errno, {value});")));
+                } else if let Some(page) = scene.register_page(object)
+                    && let Some(register) = scene
+                        .register(scene.types.basic.unsigned[write.size.ilog2() as usize], page + write.offset as u64)
+                {
+                    self.checks.push((Worth::Written, format!("CHECK_EQ({register}, 0x{word:X});")));
+                }
+            }
+        }
+    }
+
+    /// The parts that some writes touched and whose values a native run will repeat, in order of address.
+    fn known_parts(&self, view: &View, writes: &[Write]) -> Vec<(Part, u64, bool)> {
+        let (types, machine) = (self.scene.types, self.scene.machine);
+        let mut parts = BTreeMap::new();
+        let mut seen = BTreeSet::new();
+        // The last write to a union says which member it holds.
+        for write in writes.iter().rev().filter(|write| seen.insert((write.offset, write.size))).take(4 * MOST_PARTS) {
+            let (size, class) = write.class.map_or((8, Class::Pointer), |class| (write.size as u8, class));
+            let mut offset = write.offset;
+            for _ in 0..MOST_PARTS {
+                let found = parts_at(types, view.element, view.origin, offset, size, class);
+                let next = found
+                    .iter()
+                    .filter(|part| !part.is_bit_field)
+                    .map(|part| part.offset + i64::from(part.size()))
+                    .max();
+                for part in found {
+                    parts.entry((part.offset, part.shift)).or_insert((part, write.class.is_none()));
+                }
+                offset = next.unwrap_or(offset + 1);
+                if offset >= write.offset + write.size as i64 {
+                    break;
+                }
+            }
+        }
+        let known = |(part, is_bulk): (Part, bool)| {
+            let (word, known) = machine.peek(address(view.object, part.offset), part.size(), types.class(part.ty)?)?;
+            let (value, is_bool) = (part.extract(word), matches!(types[part.ty].kind, TypeKind::Bool));
+            (part.extract(!known) == 0 && !(is_bool && value > 1)).then_some((part, value, is_bulk))
+        };
+        parts.into_values().filter_map(known).collect()
+    }
+
+    fn check_parts(&mut self, view: &View, writes: &[Write], worth: Worth) {
+        let types = self.scene.types;
+        let parts = self.known_parts(view, writes);
+        let are_neighbours = |(one, ..): &(Part, u64, bool), (next, ..): &(Part, u64, bool)| {
+            let in_one_array = match (&one.path[..], &next.path[..]) {
+                ([array @ .., Step::Element(_)], [next_array @ .., Step::Element(_)]) => {
+                    array == next_array && one.index == next.index
+                }
+                (path, next_path) => path.is_empty() && next_path.is_empty(),
+            };
+            in_one_array
+                && matches!(types[one.ty].kind, TypeKind::Int { .. })
+                && one.offset + i64::from(one.size()) == next.offset
+        };
+        for run in parts.chunk_by(are_neighbours) {
+            let worth =
+                if worth == Worth::Written && run.iter().all(|it| it.1 == 0 && it.2) { Worth::Cleared } else { worth };
+            match run {
+                [(part, word, _)] => self.check_scalar(view, part, *word, worth),
+                _ => self.check_array(view, run, worth),
+            }
+        }
+    }
+
+    fn check_array(&mut self, view: &View, run: &[(Part, u64, bool)], worth: Worth) {
+        let (types, first) = (self.scene.types, &run[0].0);
+        let element = (view.place)(first.index, &first.path);
+        let start = element.strip_suffix("[0]").map_or_else(|| format!("&{element}"), str::to_owned);
+        let bytes: Vec<u8> = run.iter().map(|it| it.1 as u8).collect();
+        let is_text = matches!(types[first.ty].kind, TypeKind::Int { is_text: true, .. });
+        let line = match bytes.split_last() {
+            Some((0, text)) if first.bits == 8 && !text.contains(&0) && reads_as_text(text, is_text) => {
+                format!("CHECK_STR({start}, {});", string(text))
+            }
+            _ => {
+                let is_signed = types.is_signed(first.ty);
+                let number = |word| match is_signed {
+                    _ if is_text => self.scene.writer.literals.number(first.ty, 8, word, &[]),
+                    true => integer(vouchsafe_solve::signed(word, first.bits).into(), first.bits, true),
+                    false => integer(word.into(), first.bits, false),
+                };
+                let most = if worth == Worth::Cleared { 4 } else { MOST_ELEMENTS };
+                format!(
+                    "CHECK_ARRAY({start}, {});",
+                    run.iter().take(most).map(|it| number(it.1)).collect::<Vec<_>>().join(", ")
+                )
+            }
+        };
+        self.checks.push((worth, line));
+    }
+
+    fn check_scalar(&mut self, view: &View, part: &Part, word: u64, worth: Worth) {
+        let (scene, types) = (self.scene, self.scene.types);
+        let place = (view.place)(part.index, &part.path);
+        if let Some(pointee) = types.pointee(part.ty) {
+            return self.check_pointer(&place, word, pointee, worth, view.depth);
+        }
+        let function = &scene.machine.program.functions[scene.machine.inputs.function];
+        let is_result = view.name.is_empty() && part.path.is_empty();
+        let partners =
+            if is_result { vec![Partner::Result(function.name.clone())] } else { scene.partners(part, view.name) };
+        let is_real = types.class(part.ty) == Some(Class::Float);
+        let value = match scene.writer.literals.number(part.ty, part.bits, word, &partners) {
+            _ if is_real && vouchsafe_solve::to_float(word, part.bits).is_nan() => "NAN".to_owned(),
+            value => value,
+        };
+        self.checks.push((worth, format!("{}({place}, {value});", if is_real { "CHECK_REAL" } else { "CHECK_EQ" })));
+    }
+
+    fn check_pointer(&mut self, place: &str, word: u64, pointee: TypeId, worth: Worth, depth: u32) {
+        let (scene, types, machine) = (self.scene, self.scene.types, self.scene.machine);
+        let (object, shape) = (object_of(word), machine.shape(object_of(word)));
+        if shape.is_some_and(|shape| shape.is_dead) {
+            return;
+        }
+        if let Some(target) = scene.pointer(word, pointee) {
+            return self.checks.push((worth, format!("CHECK_PTR({place}, {});", uncast(&target))));
+        }
+        let is_bytes = matches!(types[pointee].kind, TypeKind::Int { .. }) && types[pointee].size == 1;
+        if let Some(text) = machine
+            .peek_text(word, LONGEST_TEXT)
+            .filter(|text| is_bytes && !scene.actors.contains_key(&object) && reads_as_text(text, true))
+        {
+            return self.checks.push((worth, format!("CHECK_STR({place}, {});", string(&text))));
+        }
+        self.checks.push((worth, format!("CHECK_NOT_NULL({place});")));
+        let is_open = shape.is_some_and(|shape| shape.storage != Storage::Pointee) && types[pointee].size > 0;
+        if is_open && depth < DEEPEST_POINTER && self.followed.insert(object) {
+            let through = |index, path: &[Step]| scene.through(place, index, path);
+            let view = View {
+                object,
+                element: pointee,
+                origin: offset_of(word),
+                name: place,
+                place: &through,
+                depth: depth + 1,
+            };
+            let ahead = self.writes.get(&object).into_iter().flatten().filter(|write| write.offset >= view.origin);
+            self.check_parts(&view, &ahead.copied().collect::<Vec<_>>(), Worth::Written);
+        }
+    }
+}

@@ -1,0 +1,115 @@
+//! The body of one test, and its layout on the page.
+
+use std::collections::BTreeSet;
+
+use vouchsafe_ir::FunctionId;
+
+const WIDTH: usize = 110;
+
+#[derive(Clone, Debug)]
+pub(crate) struct Expectation {
+    pub stub: String,
+    /// `None` where any argument will do.
+    pub arguments: Vec<Option<String>>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Script {
+    pub(crate) set_up: Vec<String>,
+    pub(crate) expectations: Vec<Expectation>,
+    /// The calls before the one under test.
+    pub(crate) warm_ups: Vec<String>,
+    pub(crate) call: String,
+    /// The name of the result, and its declaration.
+    pub(crate) result: Option<(String, String)>,
+    /// For a call that does not return, the macro that it stands in, up to the call.
+    pub(crate) wrapper: Option<String>,
+    pub(crate) checks: Vec<String>,
+    /// The functions of the file that it stubs.
+    pub isolated: BTreeSet<FunctionId>,
+    /// Whether it sets more than arguments and what stubs do.
+    pub constructs_state: bool,
+}
+
+impl Script {
+    /// Keeps only what a run of another build of the source agrees with.
+    pub fn agree_with(&mut self, other: &Self) {
+        self.checks.retain(|check| other.checks.contains(check));
+        for (expectation, theirs) in self.expectations.iter_mut().zip(&other.expectations) {
+            for (argument, theirs) in expectation.arguments.iter_mut().zip(&theirs.arguments) {
+                *argument = argument.take().filter(|argument| Some(argument) == theirs.as_ref());
+            }
+        }
+    }
+
+    /// Stops asserting the order of calls, which a compiler is free to choose within one expression.
+    pub fn ignore_call_order(&mut self) {
+        let stubs: BTreeSet<&str> = self.expectations.iter().map(|expectation| expectation.stub.as_str()).collect();
+        if let Some(place) =
+            self.checks.iter().position(|check| check.starts_with("CHECK_NO_OTHER_CALLS")).filter(|_| !stubs.is_empty())
+        {
+            let total = |stub: &str| self.expectations.iter().filter(|expectation| expectation.stub == stub).count();
+            self.checks
+                .splice(place..=place, stubs.iter().map(|stub| format!("CHECK_CALLS({stub}, {});", total(stub))));
+        }
+        self.expectations.clear();
+    }
+
+    /// The whole test. Each line of `comment` must be safe inside a C comment.
+    pub fn text(&self, name: &str, comment: &[String]) -> String {
+        let expectations = self.expectations.iter().map(|Expectation { stub, arguments }| {
+            let known = arguments.iter().any(Option::is_some);
+            let listed: String =
+                arguments.iter().filter(|_| known).map(|it| format!(", {}", it.as_deref().unwrap_or("ANY"))).collect();
+            format!("EXPECT_CALL({stub}{listed});")
+        });
+        let is_checked = |name: &str| {
+            self.checks
+                .iter()
+                .any(|check| check.split_once('(').is_some_and(|it| it.1.trim_start_matches('&').starts_with(name)))
+        };
+        let call = match (&self.wrapper, &self.result) {
+            (Some(wrapper), _) => format!("{wrapper}{});", self.call),
+            (_, Some((name, declaration))) if is_checked(name) => format!("{declaration} = {};", self.call),
+            _ => format!("{};", self.call),
+        };
+        let paragraphs = [
+            self.set_up.iter().cloned().chain(expectations).collect(),
+            [&self.warm_ups[..], &[call]].concat(),
+            self.checks.clone(),
+        ];
+        let paragraphs: Vec<String> = paragraphs
+            .iter()
+            .filter(|lines: &&Vec<String>| !lines.is_empty())
+            .map(|lines| lines.iter().map(|line| wrap(line)).collect())
+            .collect();
+        format!("/* {} */\nTEST({name})\n{{\n{}}}\n", comment.join("\n * "), paragraphs.join("\n"))
+    }
+}
+
+/// An indented statement, broken after commas where it is too long.
+fn wrap(statement: &str) -> String {
+    let (mut pieces, mut start, mut quote, mut is_escaped) = (Vec::new(), 0, None, false);
+    for (index, char) in statement.char_indices() {
+        match (quote, char) {
+            _ if is_escaped => is_escaped = false,
+            (Some(_), '\\') => is_escaped = true,
+            (Some(open), _) if open == char => quote = None,
+            (None, '"' | '\'') => quote = Some(char),
+            (None, ' ') if statement[..index].ends_with(',') => {
+                pieces.push(&statement[std::mem::replace(&mut start, index + 1)..index])
+            }
+            _ => {}
+        }
+    }
+    let (mut text, mut column) = ("   ".to_owned(), 3);
+    for piece in pieces.into_iter().chain([&statement[start..]]) {
+        if column > 8 && column + 1 + piece.len() > WIDTH {
+            text.push_str("\n       ");
+            column = 7;
+        }
+        text.extend([" ", piece]);
+        column += 1 + piece.len();
+    }
+    text + "\n"
+}

@@ -1,0 +1,35 @@
+//! The progress bar. It draws only on a terminal.
+
+use std::time::Duration;
+
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use vouchsafe_engine::{Progress, Stage};
+
+pub struct Bar(ProgressBar);
+
+impl Bar {
+    pub fn new() -> Self {
+        let style =
+            ProgressStyle::with_template("{msg:22} [{bar:30}] {pos}/{len} {elapsed}").expect("the template is valid");
+        let bar = ProgressBar::new(1).with_style(style.progress_chars("=> ")).with_finish(ProgressFinish::AndClear);
+        bar.enable_steady_tick(Duration::from_millis(200));
+        Self(bar)
+    }
+}
+
+impl Progress for Bar {
+    fn start(&self, stage: Stage, steps: usize) {
+        self.0.set_message(match stage {
+            Stage::Reading => "Reading",
+            Stage::Searching => "Searching",
+            Stage::Minimising => "Minimising",
+            Stage::Confirming => "Compiling and running",
+        });
+        self.0.set_position(0);
+        self.0.set_length(steps as u64);
+    }
+
+    fn step(&self) {
+        self.0.inc(1);
+    }
+}

@@ -1,0 +1,105 @@
+//! Sorts the faults that the search met into likely defects and the rest, and writes their reproducers.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use rayon::prelude::*;
+use vouchsafe_c_suite::{Reproduction, Test};
+use vouchsafe_c_write::{Aim, Writer, comment_text};
+use vouchsafe_evidence::Finding;
+use vouchsafe_exec::{Fault, FunctionSubject, Stop, Suspect};
+use vouchsafe_ir::Program;
+use vouchsafe_search::{Patience, Subject, Trace, shrink};
+
+use crate::labels::unique;
+use crate::schedule::Job;
+
+const SHRINK_WORK: u64 = 200_000;
+
+pub(crate) struct Findings {
+    /// Each with its fault, in order of line.
+    list: Vec<(Finding, Fault)>,
+    /// One for each finding that names a reproducer.
+    pub reproducers: Vec<Test>,
+}
+
+/// Shrinks a suspect's input, and says whether it is a likely defect.
+fn examine(subject: &mut FunctionSubject, suspect: &mut Suspect) -> bool {
+    suspect.input = shrink(subject, &suspect.input, SHRINK_WORK, |subject, trace| {
+        let machine = &subject.machine;
+        let is_same = machine.stop == Some(Stop::Fault(suspect.fault)) && machine.place() == suspect.place;
+        is_same && (!suspect.is_plainly_caused || machine.is_plainly_caused(trace))
+    });
+    let mut trace = Trace::default();
+    subject.run(&suspect.input, Patience::Long, &mut trace);
+    suspect.is_plainly_caused && subject.machine.is_plainly_set_up(&trace)
+}
+
+impl Findings {
+    /// With `all`, folded findings get reproducers too.
+    pub fn gather<'p>(program: &Program, file: &str, jobs: &mut [Job<'p>], writer: &Writer<'p>, all: bool) -> Self {
+        let examined = jobs.par_iter_mut().enumerate().flat_map_iter(|(index, job)| {
+            let subject = &mut job.explorer.subject;
+            let examined = std::mem::take(&mut subject.suspects).into_values().map(|mut suspect| {
+                let is_own = suspect.place.function == subject.function();
+                let is_likely = (suspect.is_plainly_caused || (all && is_own)) && examine(subject, &mut suspect);
+                ((!is_likely, !is_own, suspect.input.settings().len(), index), suspect)
+            });
+            examined.collect::<Vec<_>>()
+        });
+        let mut best = BTreeMap::new();
+        let mut examined: Vec<_> = examined.collect();
+        examined.sort_by_key(|(rank, _)| *rank);
+        for ((folded, _, _, job), suspect) in examined {
+            best.entry((suspect.place, suspect.fault.describe().0)).or_insert((folded, job, suspect));
+        }
+        let (mut findings, mut names) = (Self { list: Vec::new(), reproducers: Vec::new() }, BTreeSet::new());
+        for (folded, job, Suspect { place, fault, input, .. }) in best.into_values() {
+            let machine = &mut jobs[job].explorer.subject.machine;
+            let ((kind, message), entry) = (fault.describe(), &program.functions[machine.inputs.function].name);
+            let script = (all || !folded).then(|| {
+                machine.run_recorded(&input);
+                writer.script(machine, Aim::Reproducer)
+            });
+            let reproducer = script.flatten().map(|script| {
+                let name = unique(&mut names, &format!("{entry}_finding_{kind}"));
+                let comment = format!("{}:{}  {message}", comment_text(file), place.line);
+                findings.reproducers.push(Test { text: script.text(&name, &[comment]), name: name.clone() });
+                name
+            });
+            let function = program.functions[place.function].name.clone();
+            let (file, entry, kind, message) = (file.to_owned(), entry.clone(), kind.to_owned(), message.to_owned());
+            let folded = folded || reproducer.is_none();
+            findings.list.push((
+                Finding {
+                    file,
+                    line: place.line,
+                    function,
+                    entry,
+                    kind,
+                    message,
+                    folded,
+                    reproducer,
+                    native_report: None,
+                },
+                fault,
+            ));
+        }
+        findings
+    }
+
+    /// The findings, once their reproducers have run. One that the sanitizers should have seen and did not is folded.
+    pub fn confirmed(&self, reproductions: &[Reproduction]) -> Vec<Finding> {
+        let mut reproductions = reproductions.iter();
+        let confirm = |(finding, fault): &(Finding, Fault)| match finding
+            .reproducer
+            .as_ref()
+            .and_then(|_| reproductions.next())
+        {
+            Some(Reproduction::Reproduced { report }) => {
+                Finding { native_report: Some(report.clone()), ..finding.clone() }
+            }
+            _ => Finding { folded: finding.folded || *fault != Fault::Uninitialised, ..finding.clone() },
+        };
+        self.list.iter().map(confirm).collect()
+    }
+}

@@ -1,0 +1,155 @@
+//! Chooses a small set of runs that shows all that the search found, and shrinks each.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use rayon::prelude::*;
+use vouchsafe_evidence::Vector;
+use vouchsafe_exec::{Fact, FunctionSubject, Reliance};
+use vouchsafe_ir::{DecisionId, FunctionId, Program};
+use vouchsafe_search::{Ending, Input, Patience, Subject, Trace, shrink};
+
+use crate::Progress;
+use crate::schedule::Job;
+
+/// The most work for shrinking one test.
+const SHRINK_WORK: u64 = 1_500_000;
+/// What any test costs a reader, in the units of a run's size. The greater, the fewer and the longer the tests.
+const TEST_COST: u64 = 30;
+
+/// Where the best witness of a fact is. The least is the best.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Source {
+    reliance: Reliance,
+    /// The fact lies in a callee of the job's function.
+    is_indirect: bool,
+    size: u64,
+    job: usize,
+}
+
+/// For each job, the inputs of its tests.
+pub(crate) fn select(jobs: &mut [Job], program: &Program, progress: &dyn Progress) -> Vec<Vec<Input>> {
+    let duties = duties(jobs, program);
+    let choose = |(job, duties): (&mut Job, BTreeSet<Fact>)| {
+        let inputs = cover(&mut job.explorer.subject, &duties);
+        job.explorer.rest();
+        progress.step();
+        inputs
+    };
+    jobs.par_iter_mut().zip(duties).with_max_len(1).map(choose).collect()
+}
+
+/// For each job, the facts that its tests have to show.
+fn duties(jobs: &[Job], program: &Program) -> Vec<BTreeSet<Fact>> {
+    let subjects: BTreeSet<FunctionId> = jobs.iter().map(|job| job.explorer.subject.function()).collect();
+    let mut sources: BTreeMap<Fact, Source> = BTreeMap::new();
+    for (job, subject) in jobs.iter().map(|job| &job.explorer.subject).enumerate() {
+        for (fact, witness) in subject.witnesses() {
+            if subjects.contains(&fact.function(program)) && !fact.is_contract(program) {
+                let is_indirect = fact.function(program) != subject.function();
+                let source = Source { reliance: witness.reliance, is_indirect, size: witness.size, job };
+                sources.entry(fact).and_modify(|best| *best = source.min(*best)).or_insert(source);
+            }
+        }
+    }
+    let mut vectors: BTreeMap<DecisionId, Vec<(Vector, Source)>> = BTreeMap::new();
+    let mut duties = vec![BTreeSet::new(); jobs.len()];
+    for (fact, source) in sources {
+        match fact {
+            Fact::Vector(decision, vector) => vectors.entry(decision).or_default().push((vector, source)),
+            _ => drop(duties[source.job].insert(fact)),
+        }
+    }
+    for (decision, vectors) in vectors {
+        for (vector, source) in paired(&vectors) {
+            duties[source.job].insert(Fact::Vector(decision, vector));
+        }
+    }
+    duties
+}
+
+/// Few vectors that hold a pair for every condition that has one.
+fn paired(vectors: &[(Vector, Source)]) -> Vec<(Vector, Source)> {
+    let mut pairs: BTreeMap<u8, Vec<[usize; 2]>> = BTreeMap::new();
+    for (one, other) in (0..vectors.len()).flat_map(|one| (0..one).map(move |other| (one, other))) {
+        if let Some(condition) = vectors[one].0.shows_with(&vectors[other].0) {
+            pairs.entry(condition).or_default().push([one, other]);
+        }
+    }
+    let mut by_choice: Vec<_> = pairs.into_values().collect();
+    by_choice.sort_by_key(Vec::len);
+    let mut chosen = BTreeSet::new();
+    for pairs in by_choice {
+        let cost = |pair: &&[usize; 2]| {
+            let [(a, one), (b, other)] = pair.map(|index| vectors[index]);
+            let added = pair.iter().filter(|index| !chosen.contains(*index)).count();
+            // Where there is a choice, take a pair that llvm-cov accepts too.
+            let is_disputed = a.last_value() == b.last_value();
+            (
+                one.reliance.max(other.reliance),
+                is_disputed,
+                one.is_indirect || other.is_indirect,
+                added,
+                one.size + other.size,
+            )
+        };
+        chosen.extend(pairs.iter().min_by_key(cost).copied().into_iter().flatten());
+    }
+    chosen.into_iter().map(|index| vectors[index]).collect()
+}
+
+struct Run {
+    input: Input,
+    shows: BTreeSet<Fact>,
+    reliance: Reliance,
+    size: u64,
+}
+
+fn run(subject: &mut FunctionSubject, input: Input, duties: &BTreeSet<Fact>, trace: &mut Trace) -> Run {
+    subject.run(&input, Patience::Long, trace);
+    let facts = if trace.ending == Ending::Clean { subject.machine.facts(trace) } else { Vec::new() };
+    let shows = facts.into_iter().filter(|fact| duties.contains(fact)).collect();
+    Run { input, shows, reliance: subject.machine.reliance(), size: subject.size(trace) }
+}
+
+/// Greedily takes the run that shows most for its size, shrinks it, and at the end drops those that became needless.
+fn cover(subject: &mut FunctionSubject, duties: &BTreeSet<Fact>) -> Vec<Input> {
+    let witnesses = subject.witnesses().into_iter().filter(|(fact, _)| duties.contains(fact));
+    let mut inputs: Vec<Input> = witnesses.map(|(_, witness)| witness.input.clone()).collect();
+    inputs.sort_by(|one, other| one.settings().cmp(other.settings()));
+    inputs.dedup();
+    let mut trace = Trace::default();
+    let mut pool: Vec<Run> = inputs.into_iter().map(|input| run(subject, input, duties, &mut trace)).collect();
+    let mut chosen: Vec<Run> = Vec::new();
+    loop {
+        pool.retain(|run| !run.shows.is_empty());
+        let worth =
+            |run: &Run| (std::cmp::Reverse(run.reliance), (run.shows.len() as u64) * 100_000 / (run.size + TEST_COST));
+        let Some(best) = pool.iter().enumerate().max_by_key(|(_, run)| worth(run)).map(|(index, _)| index) else {
+            break;
+        };
+        let best = pool.swap_remove(best);
+        let shrunk = shrink(subject, &best.input, SHRINK_WORK, |subject, trace| {
+            let machine = &subject.machine;
+            trace.ending == Ending::Clean
+                && machine.reliance() <= best.reliance
+                && machine.shows_all(trace, &best.shows)
+        });
+        let shrunk = run(subject, shrunk, duties, &mut trace);
+        pool.iter_mut().for_each(|other| other.shows.retain(|fact| !shrunk.shows.contains(fact)));
+        chosen.push(shrunk);
+    }
+    let mut shown_by: BTreeMap<Fact, Vec<(usize, Reliance)>> = BTreeMap::new();
+    for (index, run) in chosen.iter().enumerate() {
+        run.shows.iter().for_each(|&fact| shown_by.entry(fact).or_default().push((index, run.reliance)));
+    }
+    let mut dropped = BTreeSet::new();
+    for (index, run) in chosen.iter().enumerate() {
+        let stands_in = |&(other, reliance): &(usize, Reliance)| {
+            other != index && !dropped.contains(&other) && reliance <= run.reliance
+        };
+        if run.shows.iter().all(|fact| shown_by[fact].iter().any(stands_in)) {
+            dropped.insert(index);
+        }
+    }
+    chosen.into_iter().enumerate().filter(|(index, _)| !dropped.contains(index)).map(|(_, run)| run.input).collect()
+}

@@ -1,0 +1,63 @@
+//! Tells a likely defect from a fault that needs a broken contract or an invented state.
+
+use vouchsafe_ir::{Class, Trap};
+use vouchsafe_search::Trace;
+use vouchsafe_solve::{Cause, Value, Var};
+
+use crate::{Fault, Holder, Machine, Role, Source, Stop};
+
+impl Machine<'_> {
+    /// Whether any caller could choose this input: a number among the arguments or in a buffer that one points to,
+    /// or the failure of an allocation.
+    fn is_plain(&self, var: Var) -> bool {
+        let types = &self.program.types;
+        let role_of = |var| match self.inputs.cell(var)?.holder {
+            Holder::Object(id) => Some((self.inputs.role(id)?, self.shape(id)?.element)),
+            _ => None,
+        };
+        let is_number = |ty: Option<_>| ty.is_none_or(|ty| matches!(types.class(ty), Some(Class::Int | Class::Float)));
+        match (self.inputs.source(var), role_of(var)) {
+            (Source::Fails(_) | Source::WarmUps | Source::Repeats(_), _) => true,
+            (_, Some((Role::Param { .. }, ty))) => is_number(ty),
+            (_, Some((Role::Pointee(pointer), ty))) => {
+                is_number(ty) && matches!(role_of(pointer), Some((Role::Param { .. }, _)))
+            }
+            _ => false,
+        }
+    }
+
+    /// Whether the values that made the last run fault came from plain inputs alone. `trace` is that run's.
+    pub fn is_plainly_caused(&self, trace: &Trace) -> bool {
+        let Some(Stop::Fault(fault)) = self.stop.filter(|_| !self.program.functions[self.inputs.function].is_static)
+        else {
+            return false;
+        };
+        let inputs_of = |value: Value| trace.graph.inputs_of(value, 200).into_iter().map(|input| input.0);
+        let mut causes = self.culprits.into_iter().flat_map(inputs_of).peekable();
+        match fault {
+            // The length was checked, and still the access is one past it.
+            Fault::PastLength => {
+                let [length, overshoot] = self.culprits;
+                let is_checked = |var| trace.events.iter().any(|event| inputs_of(event.value).any(|it| it == var));
+                overshoot.word == 1 && length.word != 0 && inputs_of(length).any(is_checked)
+            }
+            Fault::Uninitialised | Fault::DanglingPointer | Fault::BadFree | Fault::OutOfBounds => {
+                let is_garbage = self.culprits.iter().any(|&it| trace.graph.term(it).cause == Cause::Uninitialised);
+                is_garbage || causes.all(|var| self.is_plain(var))
+            }
+            Fault::Misaligned
+            | Fault::Overlap
+            | Fault::UnrelatedPointers
+            | Fault::WildPointer
+            | Fault::Trap(Trap::InvalidValue) => false,
+            _ => causes.peek().is_some() && causes.all(|var| self.is_plain(var)),
+        }
+    }
+
+    /// Whether the last run set nothing but plain inputs. `trace` is that run's.
+    pub fn is_plainly_set_up(&self, trace: &Trace) -> bool {
+        let is_end_of_buffer =
+            |var| self.buffer_limits.iter().any(|limit| trace.graph.as_var(limit.given_by) == Some(var));
+        trace.draws.iter().all(|draw| !draw.is_set || self.is_plain(draw.var) || is_end_of_buffer(draw.var))
+    }
+}
