@@ -187,7 +187,8 @@ int *vs_errno(void);
 /* The linker gathers the entries, so a test needs no registering. */
 #define TEST(name) \
     static void vs_test_##name(void) __attribute__((VS_PLAIN)); \
-    static struct vs_test vs_entry_##name __attribute__((__used__, __section__("vs_tests"), __aligned__(sizeof(long)))) \
+    static struct vs_test vs_entry_##name \
+        __attribute__((__used__, __section__("vs_tests"), __aligned__(sizeof(long)))) \
         = { vs_test_##name, VS_NAME(#name), __FILE__, __LINE__ }; \
     static void vs_test_##name(void)
 

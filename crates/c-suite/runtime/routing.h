@@ -7,5 +7,12 @@
 #define VS_PICK(...) VS_SECOND(__VA_ARGS__)
 #define VS_ROUTE(f) ((__typeof__(&f))vs_route(&vs_stub_##f, (void (*)(void))f))
 
+/* A pointer to an old-style function has no prototype. */
+#ifdef __clang__
+#if __has_warning("-Wdeprecated-non-prototype")
+#pragma clang diagnostic ignored "-Wdeprecated-non-prototype"
+#endif
+#endif
+
 struct vs_stub;
 void (*vs_route(struct vs_stub *, void (*)(void)))(void);

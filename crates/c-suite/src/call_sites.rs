@@ -24,7 +24,7 @@ pub fn header(routed: &BTreeSet<String>, layout: &Layout, dir: &Path) -> Result<
     }
     let stubs: String = routed.iter().map(|name| format!("extern struct vs_stub vs_stub_{name};\n")).collect();
     Ok(format!(
-        "/* Where the source calls the functions that STUB_INSTEAD replaces. `vouchsafe refresh` rewrites it. Do not edit.\n \
+        "/* Where the source calls what STUB_INSTEAD replaces. `vouchsafe refresh` rewrites it. Do not edit.\n \
          * {LICENCE} */\n{ROUTING}\n{stubs}\n\
          #if defined VS_SOURCE_CHECKSUM && VS_SOURCE_CHECKSUM == {checksum}u\n\
          #define VS_UNROUTED \"the source has no call to it that can be routed to a stub\"\n\

@@ -11,14 +11,15 @@ pub const SUITE_FLAGS: [&str; 5] =
 const TAKE_A_PATH: &str = "-I -iquote -isystem -idirafter -isysroot --sysroot= --sysroot -include -imacros @";
 /// These fall back on the include path.
 const TAKE_A_HEADER: &str = "-include -imacros";
-const TAKE_A_WORD: &str = "-D -U -Xclang -Xpreprocessor -mllvm -target --param";
+const TAKE_A_WORD: &str = "-D -U -Xclang -Xpreprocessor -mllvm -target";
 
 /// These choose outputs, optimisation, instrumentation or linking, all of which the suite decides.
 const DROPPED: &str = "-c -S -E -v -s -static -shared -pie -no-pie -fsyntax-only -nostdlib -nostartfiles -nodefaultlibs
-    -fno-pic -fno-PIC -fno-pie -fno-PIE --coverage -ftest-coverage -pg";
-const DROPPED_WITH_A_WORD: &str = "-o -x -MF -MT -MQ -MJ -L -l -T -Xlinker";
+    -fno-pic -fno-PIC -fno-pie -fno-PIE --coverage -ftest-coverage -pg -ftrapv";
+const DROPPED_WITH_A_WORD: &str = "-o -x -MF -MT -MQ -MJ -L -l -T -Xlinker --param --output --serialize-diagnostics";
 const DROPPED_PREFIXES: &str = "-o -x -O -M -g -L -l -T -pedantic -save-temps -flto -fsanitize -fprofile -fcoverage
-    -fdiagnostics -fcolor -fmax-errors -ferror-limit";
+    -fdiagnostics -fcolor -fmax-errors -ferror-limit -fno-sanitize -finstrument -emit- --save-temps -ffile-prefix-map
+    -fdebug- -ftime- -fstack-usage -ftrivial-auto-var-init";
 
 fn lists(list: &str, flag: &str) -> bool {
     list.split_whitespace().any(|listed| listed == flag)
@@ -61,7 +62,9 @@ fn is_dropped(flag: &str) -> bool {
     // One compiler's warnings are errors to another.
     let asks_for_warnings =
         flag.starts_with("-W") && !["-Wno-", "-Wp,-D", "-Wp,-U"].iter().any(|kept| flag.starts_with(kept));
+    let is_input = !flag.starts_with('-') && flag.ends_with(".c");
     asks_for_warnings
+        || is_input
         || lists(DROPPED, flag)
         || DROPPED_PREFIXES.split_whitespace().any(|prefix| flag.starts_with(prefix))
 }

@@ -54,9 +54,7 @@ impl Layout {
     }
 
     pub fn tests_head(&self) -> String {
-        self.head(
-            "Unit tests: run them with `make check`. Tests that you edit or add are kept when the rest are regenerated.",
-        )
+        self.head("Unit tests: run them with `make check`. Those that you edit or add survive regeneration.")
     }
 
     pub fn findings_head(&self) -> String {

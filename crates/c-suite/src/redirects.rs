@@ -4,13 +4,13 @@
 //! same name are unaffected.
 
 use std::collections::BTreeSet;
-use std::path::Path;
 
-use vouchsafe_ir::{Function, Origin, Program, Treatment, TypeKind};
+use vouchsafe_ir::{Function, Program, TypeKind};
 
 use crate::layout::{LICENCE, Layout};
 use crate::stubs::{self, REPLACEMENT_PREFIX};
-use crate::{Error, lexer, runtime, symbols};
+use crate::symbols::Declarations;
+use crate::{lexer, runtime, symbols};
 
 pub struct Redirects {
     pub header: String,
@@ -19,7 +19,7 @@ pub struct Redirects {
 }
 
 /// Goes by the final text of the stubs header, which may hold stubs of earlier runs and of the user's.
-pub fn redirects(program: &Program, stubs_header: &[u8], layout: &Layout, dir: &Path) -> Result<Redirects, Error> {
+pub fn redirects(program: &Program, declarations: &Declarations, stubs_header: &[u8], layout: &Layout) -> Redirects {
     let code = lexer::code(stubs_header);
     let replaced = code.iter().filter_map(|token| token.word()?.strip_prefix(REPLACEMENT_PREFIX));
     let (hidden, routed): (BTreeSet<String>, _) =
@@ -27,8 +27,10 @@ pub fn redirects(program: &Program, stubs_header: &[u8], layout: &Layout, dir: &
     let own: Vec<&Function> = program.functions.values().filter(|function| clashes_with_libc(function)).collect();
 
     let mut before = String::new();
-    for name in renamed(program, stubs_header, layout, dir)? {
-        before += &format!("#pragma redefine_extname {name} {}\n", symbols::private_name(&name));
+    // A declaration with a label cannot be renamed. Its stub takes the label, which names a variant (`open64`) that
+    // the runtime does not call.
+    for name in shared_with_libc(program, stubs_header).difference(&declarations.labelled) {
+        before += &format!("#pragma redefine_extname {name} {}\n", symbols::private_name(name));
     }
     let mut after = String::new();
     if !routed.is_empty() {
@@ -36,7 +38,8 @@ pub fn redirects(program: &Program, stubs_header: &[u8], layout: &Layout, dir: &
     }
     for name in &routed {
         after += &format!(
-            "#ifdef {name}\n#undef {name}\n#define vs_unrouted_{name} 0\n#else\n#define vs_unrouted_{name} VS_UNROUTED\n#endif\n"
+            "#ifdef {name}\n#undef {name}\n#define vs_unrouted_{name} 0\n\
+             #else\n#define vs_unrouted_{name} VS_UNROUTED\n#endif\n"
         );
     }
     for name in &hidden {
@@ -45,11 +48,14 @@ pub fn redirects(program: &Program, stubs_header: &[u8], layout: &Layout, dir: &
     if !own.is_empty() {
         before += "/* gcc cannot rename the first thing that a file defines. */\nint vs_first_definition = 1;\n";
         after += "/* gcc renames a function only at a declaration. */\n#ifndef __clang__\n";
-        for Function { name, .. } in own {
-            after += &stubs::without_macro(program, name, format!("extern __typeof__({name}) {name};"));
-            after += "\n";
-        }
+        after.extend(own.iter().map(|function| redeclaration(program, function)));
         after += "#endif\n";
+    }
+    for function in program.functions.values().filter(|it| is_exported(it) && declarations.inline.contains(&it.name)) {
+        after += &format!(
+            "/* It is inline, and no other file is here to define it. */\n{}",
+            redeclaration(program, function)
+        );
     }
     for name in runtime::standard_names().filter(|name| means_something_else(program, name)) {
         after += &format!("#define {name} {name}\n");
@@ -58,39 +64,31 @@ pub fn redirects(program: &Program, stubs_header: &[u8], layout: &Layout, dir: &
         "/* Sends the source's calls to the stubs. It is included before the source and again after it. Do not edit.\n \
          * {LICENCE} */\n#ifndef VS_SOURCE_FOLLOWS\n#define VS_SOURCE_FOLLOWS\n{before}#else\n{after}#endif\n"
     );
-    Ok(Redirects { header, routed })
+    Redirects { header, routed }
+}
+
+fn redeclaration(program: &Program, Function { name, .. }: &Function) -> String {
+    stubs::without_macro(program, name, format!("extern __typeof__({name}) {name};")) + "\n"
+}
+
+fn is_exported(function: &Function) -> bool {
+    function.body.is_some() && !function.is_static
 }
 
 /// Under its own symbol, such a definition would also serve the runtime and the sanitizers.
 fn clashes_with_libc(function: &Function) -> bool {
-    let is_exported = function.body.is_some() && !function.is_static && function.origin != Origin::System;
-    is_exported && (function.name == "main" || symbols::libc_defines(&function.name))
+    is_exported(function) && (function.name == "main" || symbols::libc_defines(&function.name))
 }
 
-fn renamed(program: &Program, stubs_header: &[u8], layout: &Layout, dir: &Path) -> Result<BTreeSet<String>, Error> {
-    let find = |name: &str| program.functions.values().find(|function| function.name == name);
-    let is_static = |name: &str| find(name).is_some_and(|function| function.is_static);
-    let stubbed = lexer::first_arguments(stubs_header, |name| name == "VS_STUB");
+/// The names that the test file defines, in the source or in the stubs, and that libc or the runner defines too.
+fn shared_with_libc(program: &Program, stubs_header: &[u8]) -> BTreeSet<String> {
+    let is_static = |name: &str| program.functions.values().any(|function| function.name == name && function.is_static);
     let variables = program.globals.values().filter(|global| stubs::needs_defining(global));
-    let mut names: BTreeSet<String> = (stubbed.into_iter().chain(variables.map(|global| global.name.clone())))
-        .filter(|name| symbols::libc_defines(name) && !is_static(name))
-        .chain(
-            program
-                .functions
-                .values()
-                .filter(|function| clashes_with_libc(function))
-                .map(|function| function.name.clone()),
-        )
-        .collect();
-
-    // A declaration with a label cannot be renamed. Its stub takes the label, which names a variant (`open64`) that
-    // the runtime does not call.
-    let is_allocator = |name: &str| find(name).is_some_and(|function| function.treatment() == Treatment::Allocator);
-    if names.iter().any(|name| name != "main" && !is_allocator(name)) {
-        let labelled = symbols::labelled_functions(layout, dir)?;
-        names.retain(|name| !labelled.contains(name));
-    }
-    Ok(names)
+    let mut names = BTreeSet::from_iter(lexer::first_arguments(stubs_header, |name| name == "VS_STUB"));
+    names.extend(variables.map(|global| global.name.clone()));
+    names.retain(|name| symbols::libc_defines(name) && !is_static(name));
+    names.extend(program.functions.values().filter(|it| clashes_with_libc(it)).map(|it| it.name.clone()));
+    names
 }
 
 /// Whether the source uses a standard macro's name for a variable, enumerator or member.

@@ -12,6 +12,7 @@ use crate::makefile::makefile;
 use crate::manifest::{self, Manifest};
 use crate::merge::{self, Naming, OldChunk, OldFile, Renamed};
 use crate::redirects::redirects;
+use crate::symbols::Declarations;
 use crate::{Draft, Error, call_sites, lexer, runtime, stubs};
 
 const RESULTS: &str = "results.json";
@@ -62,8 +63,9 @@ pub fn write(draft: &Draft, dir: &Path, results_json: impl FnOnce(&Renamed) -> S
     } else if has_findings_file {
         update.folder.stage(FINDINGS, None);
     }
-    let stubs_header = update.stubs(draft, &layout, &users)?;
-    let redirects = redirects(draft.program, &stubs_header, &layout, &update.folder.path)?;
+    let declarations = Declarations::read(&layout, &update.folder.path)?;
+    let stubs_header = update.stubs(draft, &declarations, &layout, &users)?;
+    let redirects = redirects(draft.program, &declarations, &stubs_header, &layout);
     update.replace(&layout.redirects(), redirects.header)?;
     update.new.routed = redirects.routed;
     update.call_sites(&layout)?;
@@ -129,7 +131,13 @@ impl Update {
     }
 
     /// `user_tests` are the user's chunks of the other files.
-    fn stubs(&mut self, draft: &Draft, layout: &Layout, user_tests: &[&[u8]]) -> Result<Vec<u8>, Error> {
+    fn stubs(
+        &mut self,
+        draft: &Draft,
+        declarations: &Declarations,
+        layout: &Layout,
+        user_tests: &[&[u8]],
+    ) -> Result<Vec<u8>, Error> {
         let name = layout.stubs();
         let old = self.old_file(&name, Grain::Paragraph)?;
         let users = user_tests.iter().copied().chain(old.users()).collect::<Vec<_>>().join(&b'\n');
@@ -140,7 +148,7 @@ impl Update {
         let functions = &draft.program.functions;
         let isolated =
             draft.isolated.iter().map(|&id| functions[id].name.clone()).chain(scripted.iter().cloned()).collect();
-        let mut paragraphs = stubs::paragraphs(draft.program, &draft.callbacks, &isolated);
+        let mut paragraphs = stubs::paragraphs(draft.program, declarations, &draft.callbacks, &isolated);
 
         let mentioned: BTreeSet<&[u8]> = lexer::code(&users).iter().map(|token| token.text).collect();
         let current: BTreeSet<String> =

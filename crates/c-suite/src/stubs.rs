@@ -8,6 +8,7 @@ use vouchsafe_ir::{
 };
 
 use crate::layout::{LICENCE, Layout};
+use crate::symbols::Declarations;
 use crate::{Callback, runtime, symbols};
 
 /// As many as `VS_EACH` takes.
@@ -35,7 +36,7 @@ fn allocator(name: &str) -> Allocator {
 
 pub fn head(layout: &Layout) -> String {
     format!(
-        "/* Stubs and variables for what the source uses but does not define. Paragraphs that you edit or add are kept.\n \
+        "/* Stubs and variables for what the source uses but does not define. Paragraphs you edit or add are kept.\n \
          * {LICENCE} */\n\n#include \"{}\"\n#include \"{}\"\n",
         layout.redirects(),
         runtime::HEADER_NAME
@@ -43,10 +44,15 @@ pub fn head(layout: &Layout) -> String {
 }
 
 /// `isolated` names the same-file functions that get a stub.
-pub fn paragraphs(program: &Program, callbacks: &[Callback], isolated: &BTreeSet<String>) -> Vec<String> {
+pub fn paragraphs(
+    program: &Program,
+    declarations: &Declarations,
+    callbacks: &[Callback],
+    isolated: &BTreeSet<String>,
+) -> Vec<String> {
     let writer = Writer { program };
     let variables = program.globals.values().filter(|global| needs_defining(global));
-    let mut paragraphs: Vec<String> = variables.map(|global| writer.variable(global)).collect();
+    let mut paragraphs: Vec<String> = variables.map(|global| writer.variable(global, declarations)).collect();
     let mut seen = BTreeSet::new();
     for function in program.functions.values().filter(|function| seen.insert(&function.name)) {
         paragraphs.extend(match function.treatment() {
@@ -124,13 +130,7 @@ impl Writer<'_> {
     }
 
     fn exact_spelling(&self, ty: TypeId) -> Option<Spelling> {
-        let spelling = self.program.types[ty].spelling.clone()?;
-        // Only clang lets a program name what a `va_list` parameter decays to.
-        match (spelling.before.contains("__va_list_tag"), spelling.declare("").as_str()) {
-            (false, _) => Some(spelling),
-            (true, "struct __va_list_tag *") => Some(prefix("__builtin_va_list ")),
-            (true, _) => None,
-        }
+        self.program.types[ty].spelling.clone()
     }
 
     /// The type, or failing that one which is passed in the same way.
@@ -170,7 +170,8 @@ impl Writer<'_> {
         let Parts { stored_result, param_names, body, .. } = &parts;
         let declarator = parts.result.declare(&format!("{function}({})", parts.params));
         let mut text = format!(
-            "VS_STUB({name}, {stored_result}, \"{param_names}\");\nVS_STUB_BODY {linkage}{declarator}\n{{\n    {body}\n}}"
+            "VS_STUB({name}, {stored_result}, \"{param_names}\");\n\
+             VS_STUB_BODY {linkage}{declarator}\n{{\n    {body}\n}}"
         );
         if role == Role::Definition && !parts.is_exact {
             text += &format!("\nextern __typeof__({name}) {name} __attribute__((__alias__(\"{function}\")));");
@@ -223,7 +224,7 @@ impl Writer<'_> {
             || runtime::standard_names().any(|standard| standard == name)
     }
 
-    fn variable(&self, global: &Global) -> String {
+    fn variable(&self, global: &Global, declarations: &Declarations) -> String {
         let name = &global.name;
         let definition = global.ty.and_then(|ty| match (self.kind(ty), self.exact_spelling(ty)) {
             (TypeKind::Incomplete | TypeKind::Void, _) => None,
@@ -235,7 +236,6 @@ impl Writer<'_> {
                     _ => return None,
                 })
             }
-            // The declaration knows qualifiers and array bounds best, but one inside a function is out of scope.
             (_, None) => Some(format!("__typeof__({name}) {name}")),
             (_, Some(spelling)) => Some(spelling.declare(name)),
         });
@@ -244,7 +244,8 @@ impl Writer<'_> {
             let size = OPAQUE_STORAGE.max(global.bytes.len() as u64);
             format!("char vs_storage_{name}[{size}] __asm__(\"{symbol}\") ALIGNED(16)")
         });
-        without_macro(self.program, name, definition + ";")
+        let storage = if declarations.thread_local.contains(name) { "__thread " } else { "" };
+        without_macro(self.program, name, format!("{storage}{definition};"))
     }
 }
 
@@ -260,8 +261,8 @@ struct Parts {
 }
 
 fn is_keyword(name: &str) -> bool {
-    "alignas alignof asm auto bool break case char const constexpr continue default do double else enum extern float for \
-     goto if inline int linux long nullptr register restrict return short signed sizeof static struct switch typedef \
+    "alignas alignof asm auto bool break case char const constexpr continue default do double else enum extern float \
+     for goto if inline int linux long nullptr register restrict return short signed sizeof static struct switch typedef \
      typeof union unix unsigned void volatile while"
         .split(' ')
         .any(|keyword| keyword == name)

@@ -8,6 +8,7 @@ use std::process::Command;
 use crate::chunks::{self, Grain};
 use crate::layout::Layout;
 use crate::redirects::redirects;
+use crate::symbols::Declarations;
 use crate::{Draft, Error, Test, call_sites, flags, lexer, merge, runtime, stubs, tools};
 
 const RUNNER: &str = include_str!("../../runtime/confirm.c");
@@ -83,11 +84,10 @@ impl Workshop {
         }
         let layout = Layout::of(draft, &folders[0])?;
         let isolated = draft.isolated.iter().map(|&id| draft.program.functions[id].name.clone()).collect();
-        let stubs = stubs::head(&layout)
-            + "\n"
-            + &stubs::paragraphs(draft.program, &draft.callbacks, &isolated).join("\n\n")
-            + "\n";
-        let redirects = redirects(draft.program, stubs.as_bytes(), &layout, &folders[0])?;
+        let declarations = Declarations::read(&layout, &folders[0])?;
+        let paragraphs = stubs::paragraphs(draft.program, &declarations, &draft.callbacks, &isolated);
+        let stubs = format!("{}\n{}\n", stubs::head(&layout), paragraphs.join("\n\n"));
+        let redirects = redirects(draft.program, &declarations, stubs.as_bytes(), &layout);
         let mut files = vec![(layout.stubs(), stubs), (layout.redirects(), redirects.header)];
         files.push((runtime::HEADER_NAME.to_owned(), runtime::HEADER.to_owned()));
         if !redirects.routed.is_empty() {
