@@ -26,6 +26,7 @@ const DROPPED_PREFIXES: &str = "
 const KEPT_WITH_VALUE: &str =
     "-D -U -I -include -imacros -isystem -iquote -idirafter -isysroot --sysroot -target -Xclang -Xpreprocessor -mllvm";
 
+#[derive(Clone)]
 pub struct Compiler {
     pub source: PathBuf,
     /// The user's flags that bear on what the C means, and ours that overrule them.
@@ -40,6 +41,12 @@ impl Compiler {
         let mut flags = meaningful_flags(user_flags);
         flags.extend(["-O0", "-w", "-x", "c"].map(String::from));
         Ok(Self { source, flags })
+    }
+
+    /// Makes clang compile the `inline` functions that C99 leaves to another file.
+    pub fn ignoring_inline(&self) -> Self {
+        let erasures = ["-Dinline=", "-D__inline=", "-D__inline__="].map(String::from);
+        Self { source: self.source.clone(), flags: [&self.flags[..], &erasures].concat() }
     }
 
     pub fn bitcode(&self) -> Result<Vec<u8>, Error> {

@@ -82,32 +82,27 @@ fn parse(compiler: &Compiler) -> Result<Unit, Error> {
     }
 }
 
-fn translate(compiler: &Compiler, source: &Source<'_, '_>, mut module: Module) -> Result<Loaded, Error> {
+fn translate(compiler: &Compiler, source: &Source<'_, '_>, module: Module) -> Result<Loaded, Error> {
     let unit = source.outline.unit;
-    let mut text = unit.main_text().to_vec();
-    let missing = inline_declarations(source.outline, &module);
-    if !missing.is_empty() {
-        text.extend(format!("\n\n{missing}").bytes());
-        module = read_module(&compiler.bitcode_of(&text)?)?;
-    }
-    let twin_text = twin::is_needed(&unit.user_texts()).then(|| twin::text(&text));
+    let is_compiled = |name| module.functions().any(|function| function.name() == name && function.is_defined());
+    let (compiler, module) = if source.outline.inline_functions().all(is_compiled) {
+        (compiler.clone(), module)
+    } else {
+        let compiler = compiler.ignoring_inline();
+        let module = read_module(&compiler.bitcode()?)?;
+        (compiler, module)
+    };
+    let twin_text = twin::is_needed(&unit.user_texts()).then(|| twin::text(unit.main_text()));
     thread::scope(|scope| {
         let twin = twin_text.as_ref().map(|text| (text, scope.spawn(|| compiler.bitcode_of(text))));
         let named_constants = ast::named_constants(source.outline, &source.macro_names);
-        let program = Program { named_constants, ..lower::lower(&module, &text, source)? };
+        let program = Program { named_constants, ..lower::lower(&module, unit.main_text(), source)? };
         let shifted = twin.and_then(|(text, bitcode)| {
             let module = join(bitcode).and_then(|bitcode| read_module(&bitcode)).ok()?;
             twin::align(lower::lower(&module, text, source).ok()?, &program)
         });
         Ok(Loaded { program, shifted })
     })
-}
-
-/// Declarations that make clang compile the `inline` functions that it left to another file.
-fn inline_declarations(outline: &Outline<'_>, module: &Module) -> String {
-    let defined: BTreeSet<_> = module.functions().filter(|it| it.is_defined()).map(|it| it.name()).collect();
-    let missing: BTreeSet<_> = outline.inline_functions().filter(|name| !defined.contains(name)).collect();
-    missing.into_iter().map(|name| format!("#undef {name}\nextern __typeof__({name}) {name};\n")).collect()
 }
 
 fn read_module(bitcode: &[u8]) -> Result<Module, Error> {

@@ -187,10 +187,13 @@ impl<'u> Outline<'u> {
         fitting.next().filter(|_| fitting.next().is_none()).map(|record| record.ty())
     }
 
-    /// The user's `inline` functions, of which C99 compiles only those that are also `static` or `extern`.
+    /// The user's `inline` functions that are not `static`. C99 compiles only those that are also declared `extern`.
     pub fn inline_functions(&self) -> impl Iterator<Item = &str> {
         let is_inline = |function: &Cursor<'u>| {
-            function.is_inline() && function.is_definition() && self.origin(*function) != Origin::System
+            function.is_inline()
+                && function.is_definition()
+                && !function.is_static()
+                && self.origin(*function) != Origin::System
         };
         self.symbols.iter().filter(move |(_, all)| all.iter().any(is_inline)).map(|(name, _)| name.as_str())
     }

@@ -255,6 +255,11 @@ impl<'m> Value<'m> {
         !self.is_constant() && unsafe { LLVMGetNSW(self.0) != 0 }
     }
 
+    /// Of `getelementptr`.
+    pub fn has_unsigned_index(self) -> bool {
+        unsafe { LLVMGEPGetNoWrapFlags(self.0) & llvm_sys::LLVMGEPFlagNUW != 0 }
+    }
+
     pub fn int_predicate(self) -> IntPredicate {
         unsafe { LLVMGetICmpPredicate(self.0) }
     }

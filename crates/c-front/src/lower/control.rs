@@ -142,7 +142,7 @@ impl<'m> Builder<'_, '_, '_, 'm> {
             return self.go(block, after, next);
         }
         match constant {
-            Some(side) if !self.marks.contains_key(&Site { inst, successor: 0 }) => {
+            Some(side) if !(0..2).any(|successor| self.marks.contains_key(&Site { inst, successor })) => {
                 return self.go(block, successors[usize::from(side == 0)], next);
             }
             _ => {

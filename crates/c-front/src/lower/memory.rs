@@ -41,7 +41,7 @@ impl<'m> Builder<'_, '_, '_, 'm> {
         self.define(inst, |it| {
             for step in it.linker.steps(inst) {
                 base = match step {
-                    Step::Element { index, size } => it.element(base, index, size)?,
+                    Step::Element { index, size } => it.element(base, index, size, inst.has_unsigned_index())?,
                     Step::Member { record, offset } => {
                         let Ok(offset) = offset.try_into() else { return unmodelled("a struct of 4 GiB or more") };
                         let record = it.linker.record(record);
@@ -63,7 +63,7 @@ impl<'m> Builder<'_, '_, '_, 'm> {
                 || self.is_inside_record(address.operand(0)))
     }
 
-    fn element(&mut self, base: Operand, index: Value<'m>, size: u64) -> Lowered<Operand> {
+    fn element(&mut self, base: Operand, index: Value<'m>, size: u64, is_unsigned: bool) -> Lowered<Operand> {
         let Ok(scale) = size.try_into() else { return unmodelled("an array element of 4 GiB or more") };
         let index = match signed(index) {
             Some(constant) => self.number(constant as u64),
@@ -72,7 +72,7 @@ impl<'m> Builder<'_, '_, '_, 'm> {
                 self.resize(UnOp::SignExtend, scalar(index.ty())?.bits, 64, narrow)
             }
         };
-        Ok(self.temporary(|dst| Inst::Offset { dst, base, index, scale }))
+        Ok(self.temporary(|dst| Inst::Offset { dst, base, index, scale, is_unsigned }))
     }
 
     pub fn load(&mut self, inst: Value<'m>) -> Lowered {
@@ -145,7 +145,11 @@ impl<'m> Builder<'_, '_, '_, 'm> {
             0 => Access { address: base, slot, align: clamped(inst.alignment()) },
             offset => {
                 let index = self.number(offset);
-                Access { address: self.temporary(|dst| Inst::Offset { dst, base, index, scale: 1 }), slot, align: 1 }
+                Access {
+                    address: self.temporary(|dst| Inst::Offset { dst, base, index, scale: 1, is_unsigned: true }),
+                    slot,
+                    align: 1,
+                }
             }
         };
         Ok((0..).zip(slots).map(access).collect())

@@ -50,8 +50,8 @@ impl<'m> Linker<'_, '_, 'm> {
             return Err(Error::Unsupported(format!("`{name}` takes {size} bytes, but at most 1 GiB is supported")));
         }
         // A tentative definition counts for more than a header's `extern`.
-        let defining = all.iter().copied().filter(|it| kind == GlobalKind::Defined && !it.is_extern());
-        let origin = home.filter(|it| it.is_definition()).or(defining.last()).or(home).map(|it| outline.origin(it));
+        let defining = all.iter().copied().rfind(|it| kind == GlobalKind::Defined && !it.is_extern());
+        let origin = home.filter(|it| it.is_definition()).or(defining).or(home).map(|it| outline.origin(it));
         let mut global = Global {
             name,
             kind,
@@ -78,8 +78,10 @@ impl<'m> Linker<'_, '_, 'm> {
         addresses: &mut Vec<(u64, Constant)>,
     ) -> Option<()> {
         let size = self.module.size_of(value.ty()) as usize;
-        let mut put =
-            |data: &[u8]| bytes.get_mut(offset as usize..)?.get_mut(..size)?.copy_from_slice(data.get(..size)?).into();
+        let mut put = |data: &[u8]| {
+            bytes.get_mut(offset as usize..)?.get_mut(..size)?.copy_from_slice(data.get(..size)?);
+            Some(())
+        };
         if value.is_undefined() || value.is_zero() || size == 0 {
             Some(())
         } else if let Some(string) = value.string() {
