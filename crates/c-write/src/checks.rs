@@ -47,6 +47,18 @@ struct Checker<'s, 'a, 'p> {
 }
 
 impl Scene<'_, '_> {
+    /// What a part of an object that the test declares held before the call.
+    fn initial_word(&self, object: ObjectId, part: &Part) -> Option<u64> {
+        let actor = self.actors.get(&object).filter(|_| self.declared.contains(&object))?;
+        Some(
+            actor
+                .items
+                .iter()
+                .find(|item| (item.part.offset, item.part.shift) == (part.offset, part.shift))
+                .map_or(0, |item| item.word),
+        )
+    }
+
     /// The checks on the result, which is called `result`, and then on memory.
     /// `watched` is what other tests of the function see written.
     pub fn checks(&self, result: Option<&str>, watched: &[Write]) -> Vec<String> {
@@ -190,6 +202,14 @@ impl Checker<'_, '_, '_> {
             let worth =
                 if worth == Worth::Written && run.iter().all(|it| it.1 == 0 && it.2) { Worth::Cleared } else { worth };
             match run {
+                // Writing one bit-field rewrites its neighbours.
+                [(part, word, _)]
+                    if part.is_bit_field
+                        && worth == Worth::Written
+                        && self.scene.initial_word(view.object, part) == Some(*word) =>
+                {
+                    self.check_scalar(view, part, *word, Worth::Unchanged)
+                }
                 [(part, word, _)] => self.check_scalar(view, part, *word, worth),
                 _ => self.check_array(view, run, worth),
             }
@@ -213,7 +233,7 @@ impl Checker<'_, '_, '_> {
                     true => integer(vouchsafe_solve::signed(word, first.bits).into(), first.bits, true),
                     false => integer(word.into(), first.bits, false),
                 };
-                let most = if worth == Worth::Cleared { 4 } else { MOST_ELEMENTS };
+                let most = run.iter().rposition(|it| it.1 != 0).map_or(4, |last| MOST_ELEMENTS.min(last + 3));
                 format!(
                     "CHECK_ARRAY({start}, {});",
                     run.iter().take(most).map(|it| number(it.1)).collect::<Vec<_>>().join(", ")

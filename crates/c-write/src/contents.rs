@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use vouchsafe_exec::{Setting, element_at};
 use vouchsafe_ir::{Class, LeafKind, Step, TypeId, TypeKind, Types};
-use vouchsafe_solve::mask;
+use vouchsafe_solve::{Var, mask};
 
 /// A scalar or a bit-field inside an array of some type.
 #[derive(Clone, Debug)]
@@ -24,6 +24,8 @@ pub(crate) struct Part {
 pub(crate) struct Item {
     pub part: Part,
     pub word: u64,
+    /// The input that it is, or starts in.
+    pub var: Option<Var>,
 }
 
 impl Part {
@@ -156,7 +158,7 @@ pub(crate) fn items(
             let is_repeat = part.is_bit_field
                 && items.iter().rev().take(8).any(|it| it.part.path == part.path && it.part.index == part.index);
             if !is_repeat && (base.is_none() || word != word_at(&part, &base_byte)) {
-                items.push(Item { part, word });
+                items.push(Item { part, word, var: Some(setting.var) });
             }
         }
     }

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use vouchsafe_exec::{Holder, ObjectId, PAGE, Referent, Role};
 use vouchsafe_ir::{Class, Step, TypeId, TypeKind};
-use vouchsafe_solve::object_of;
+use vouchsafe_solve::{object_of, offset_of};
 
 use crate::contents::{Item, path_text};
 use crate::literal::{reads_as_text, string};
@@ -43,13 +43,24 @@ fn braced(texts: &[String]) -> String {
 
 impl Scene<'_, '_> {
     pub fn item_value(&self, item: &Item, whole: &str) -> Option<String> {
-        self.value(item.part.ty, item.part.bits, item.word, &self.partners(&item.part, whole))
+        // The constants beside an array's name are each for one of its elements, and we do not know which.
+        let is_element = item.part.index > 0 || matches!(item.part.path.last(), Some(Step::Element(_)));
+        let partners = if is_element { Vec::new() } else { self.partners(&item.part, whole) };
+        self.input_value(item.var, item.part.ty, item.part.bits, item.word, &partners)
     }
 
     /// The characters of some elements of one array, if they read as text.
     fn as_text(&self, elements: &[(u64, &Item)]) -> Option<Vec<u8>> {
         let (length, last) = elements.last()?;
         let TypeKind::Int { is_text, .. } = self.types[last.part.ty].kind else { return None };
+        let is_char = |item: &Item| {
+            self.spelling(item.var, item.part.ty, item.part.bits, item.word).map(|it| it.starts_with('\''))
+        };
+        let spelled: Vec<bool> = elements.iter().filter_map(|(_, item)| is_char(item)).collect();
+        if !is_text && spelled.contains(&false) {
+            return None;
+        }
+        let is_text = is_text || spelled.contains(&true);
         let mut text = vec![0; *length as usize + 1];
         elements.iter().for_each(|(index, item)| text[*index as usize] = item.word as u8);
         (last.part.bits == 8 && !last.part.is_bit_field && text.len() <= 200 && reads_as_text(&text, is_text))
@@ -117,7 +128,7 @@ impl Scene<'_, '_> {
 
     /// The string literal that can stand for an actor, if nothing but one pointer to constant text needs it.
     pub fn inline_text(&self, word: u64, pointee: TypeId) -> Option<String> {
-        let id = object_of(word);
+        let id = Some(object_of(word)).filter(|_| offset_of(word) == 0)?;
         let actor = self
             .actors
             .get(&id)

@@ -7,6 +7,7 @@ mod literal;
 mod naming;
 mod scene;
 mod script;
+mod spellings;
 mod stubbing;
 mod writer;
 

@@ -8,18 +8,27 @@ use vouchsafe_solve::{mask, signed, to_float};
 pub(crate) struct Literals<'p> {
     types: &'p Types,
     named: FxHashMap<&'p Partner, Vec<(&'p str, i64)>>,
+    values: FxHashMap<&'p str, i64>,
 }
 
 impl<'p> Literals<'p> {
     pub fn new(program: &'p Program) -> Self {
         let mut named: FxHashMap<_, Vec<_>> = FxHashMap::default();
-        for constant in program.named_constants.iter().filter(|constant| !is_suite_macro(&constant.name)) {
+        let mut values = FxHashMap::default();
+        // A library's own null pointer is often a plain 0.
+        let is_usable = |name: &str| !is_suite_macro(name) && !name.ends_with("NULL");
+        for constant in program.named_constants.iter().filter(|constant| is_usable(&constant.name)) {
+            values.insert(constant.name.as_str(), constant.value);
             let known = named.entry(&constant.partner).or_default();
             if !known.contains(&(constant.name.as_str(), constant.value)) {
                 known.push((constant.name.as_str(), constant.value));
             }
         }
-        Self { types: &program.types, named }
+        Self { types: &program.types, named, values }
+    }
+
+    pub fn value_of(&self, name: &str) -> Option<i128> {
+        self.values.get(name).map(|&value| value.into())
     }
 
     /// A value of an arithmetic type, `bits` wide, under the name that the source uses beside one of `partners`.

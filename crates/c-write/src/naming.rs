@@ -1,6 +1,6 @@
 //! Words for a test's name and comment, from the source text of its goal.
 
-const LONGEST_SLUG: usize = 48;
+const LONGEST_SLUG: usize = 44;
 
 /// Each comparison with its word when it holds, and when it does not.
 const COMPARISONS: [(&str, &str, &str); 6] = [
@@ -16,7 +16,7 @@ fn is_word(char: char) -> bool {
     char.is_ascii_alphanumeric() || char == '_'
 }
 
-fn tokens(text: &str) -> Vec<&str> {
+pub(crate) fn tokens(text: &str) -> Vec<&str> {
     let mut tokens = Vec::new();
     let mut rest = text.trim_start();
     while let Some(first) = rest.chars().next() {
@@ -120,6 +120,7 @@ fn phrase(tokens: &[&str], holds: bool) -> Vec<String> {
         outer.iter().find_map(|&(index, token)| Some((index, COMPARISONS.iter().find(|it| it.0 == token)?)));
     match (tokens, comparison) {
         (["(", inner @ .., ")"], _) if outer.len() == 1 => phrase(inner, holds),
+        (["__builtin_expect", "(", inner @ .., ",", _, ")"], _) if outer.len() == 2 => phrase(inner, holds),
         (_, Some((index, comparison))) => {
             let verb = if holds { comparison.1 } else { comparison.2 };
             let (mut left, right) = (words(&tokens[..index]), words(&tokens[index + 1..]));

@@ -4,12 +4,15 @@ use std::cell::{Cell, RefCell};
 use std::collections::{BTreeMap, BTreeSet};
 
 use vouchsafe_c_suite::is_suite_macro;
-use vouchsafe_exec::{Holder, Machine, ObjectId, Record, Referent, Role, Setting, element_at};
+use vouchsafe_exec::{Holder, Machine, ObjectId, Record, Referent, Role, Setting, Storage, element_at};
 use vouchsafe_ir::{Class, GlobalKind, Origin, Partner, Step, TypeId, TypeKind, Types};
-use vouchsafe_solve::{object_of, offset_of};
+use vouchsafe_solve::{Var, address, from_float, object_of, offset_of, signed};
 
-use crate::contents::{Item, Part, items, path_text};
+use crate::contents::{Item, Part, items, parts_at, path_text};
+use crate::spellings::Spellings;
 use crate::writer::Writer;
+
+const MOST_PRIMERS: usize = 2;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Form {
@@ -44,6 +47,7 @@ pub(crate) struct Scene<'a, 'p> {
     pub actors: BTreeMap<ObjectId, Actor>,
     /// The actors that the test declares, each after those that it points to, cycles apart.
     pub declared: Vec<ObjectId>,
+    spellings: Spellings<'p>,
     names: RefCell<BTreeSet<String>>,
 }
 
@@ -62,6 +66,7 @@ impl<'a, 'p> Scene<'a, 'p> {
             settings,
             actors: BTreeMap::new(),
             declared: Vec::new(),
+            spellings: Spellings::new(machine),
             names: RefCell::default(),
         };
         for (id, global) in
@@ -149,12 +154,57 @@ impl<'a, 'p> Scene<'a, 'p> {
         let settings = self.settings_of(Holder::Object(id)).to_vec();
         let mut items = items(types, element, origin, &settings, Some(&[]))?;
         items.iter_mut().for_each(|item| item.part.index += (origin - start) / size);
+        items.extend(self.primers(id, element, start));
+        items.sort_by_key(|item| (item.part.offset, item.part.shift));
         let name = self.fresh_name(&self.natural_name(id, element));
-        let align = if u32::from(shape.align) > types[element].align { shape.align } else { 0 };
+        let align = if shape.storage == Storage::Pointee && u32::from(shape.align) > types[element].align {
+            shape.align
+        } else {
+            0
+        };
         self.actors.insert(id, Actor { name, element, form, start, end, align, items, mentions: 0.into() });
         settings.iter().try_for_each(|setting| self.introduce_target(setting))?;
         self.declared.push(id);
         Some(())
+    }
+
+    /// Other values for the first few parts that the run sets to zero without reading them.
+    /// In an object that starts as zeros, a check on those could not fail.
+    fn primers(&self, id: ObjectId, element: TypeId, start: i64) -> Vec<Item> {
+        let (types, settings) = (self.types, self.settings_of(Holder::Object(id)));
+        let is_output = self.machine.shape(id).is_some_and(|shape| shape.storage == Storage::Pointee);
+        let is_read = |part: &Part| {
+            settings.iter().any(|it| {
+                it.cell.offset < part.offset + i64::from(part.size())
+                    && part.offset < it.cell.offset + i64::from(it.cell.size)
+            })
+        };
+        let is_in_union = |part: &Part| {
+            part.path.iter().any(|step| matches!(*step, Step::Field { record, .. } if matches!(types[record].kind, TypeKind::Record { is_union: true, .. })))
+        };
+        let mut primers: BTreeMap<i64, Item> = BTreeMap::new();
+        for write in self.record.writes.iter().filter(|write| write.object == id && is_output).take(64) {
+            let parts = parts_at(
+                types,
+                element,
+                start,
+                write.offset,
+                write.size.min(8) as u8,
+                write.class.unwrap_or(Class::Int),
+            );
+            let [part] = &parts[..] else { continue };
+            let is_cleared = self.machine.peek_known(address(id, part.offset), part.size(), Class::Int) == Some(0);
+            let is_covered = part.offset == write.offset && u64::from(part.size()) <= write.size && !part.is_bit_field;
+            if primers.len() < MOST_PRIMERS && is_cleared && is_covered && !is_read(part) && !is_in_union(part) {
+                let word = match types.class(part.ty) {
+                    Some(Class::Float) => from_float(1.0, part.bits),
+                    Some(Class::Pointer) => u64::MAX,
+                    _ => 1,
+                };
+                primers.insert(part.offset, Item { part: part.clone(), word, var: None });
+            }
+        }
+        primers.into_values().collect()
     }
 
     /// The pointer's name, or the struct's if the pointer is only to a member of it.
@@ -187,7 +237,9 @@ impl<'a, 'p> Scene<'a, 'p> {
 
     /// A declaration of `name` without qualifiers, or the type alone.
     pub fn declaration(&self, ty: TypeId, name: &str) -> Option<String> {
-        Some(self.types[self.types[ty].unqualified].spelling.as_ref()?.declare(name))
+        let text = self.types[self.types[ty].unqualified].spelling.as_ref()?.declare(name);
+        let has_bool = self.machine.program.macro_names.contains("bool");
+        Some(text.strip_prefix("_Bool").filter(|_| has_bool).map(|rest| format!("bool{rest}")).unwrap_or(text))
     }
 
     /// The lvalue for a part of element `index` of an actor.
@@ -213,6 +265,25 @@ impl<'a, 'p> Scene<'a, 'p> {
     /// The names that the source's constants may be tied to for a part of what is called `whole`.
     pub fn partners(&self, part: &Part, whole: &str) -> Vec<Partner> {
         vec![Partner::Name(self.types.last_field(&part.path).map_or(whole, |field| &field.name).to_owned())]
+    }
+
+    /// How a condition that an integer input decided spells its word, if one does.
+    pub fn spelling(&self, var: Option<Var>, ty: TypeId, bits: u8, word: u64) -> Option<&'p str> {
+        let value = if self.types.is_signed(ty) { signed(word, bits).into() } else { word.into() };
+        matches!(self.types[ty].kind, TypeKind::Int { .. })
+            .then(|| self.spellings.find(&self.writer.literals, var?, value))?
+    }
+
+    /// An expression for an input of type `ty`.
+    pub fn input_value(
+        &self,
+        var: Option<Var>,
+        ty: TypeId,
+        bits: u8,
+        word: u64,
+        partners: &[Partner],
+    ) -> Option<String> {
+        self.spelling(var, ty, bits, word).map(str::to_owned).or_else(|| self.value(ty, bits, word, partners))
     }
 
     /// An expression of type `ty`.

@@ -105,12 +105,14 @@ impl Scene<'_, '_> {
             is_all_zero &= items.is_empty();
             values.push(match self.types.class(ty) {
                 Some(_) => {
-                    self.value(ty, 8 * self.types[ty].size as u8, items.first().map_or(0, |item| item.word), &partners)?
+                    let setting = self.settings_of(holder).first()?;
+                    self.input_value(Some(setting.var), ty, 8 * setting.cell.size, setting.word, &partners)?
                 }
                 None => self.whole_initialiser(ty, false, &items, &name)?,
             });
         }
-        if is_all_zero {
+        // Zero goes without saying, but a null pointer is mostly the point of the test.
+        if values.is_empty() || (is_all_zero && self.types.pointee(ty).is_none()) {
             return Some(());
         }
         // The last result repeats by itself.

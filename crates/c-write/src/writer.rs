@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
 
 use vouchsafe_c_suite::Callback;
-use vouchsafe_exec::{Holder, Invocation, Machine, ObjectId, Role, Stop, Write};
+use vouchsafe_exec::{Holder, Invocation, Machine, ObjectId, Role, Setting, Stop, Write};
 use vouchsafe_ir::{FunctionId, Partner, Program, TypeId};
 use vouchsafe_solve::object_of;
 
@@ -139,12 +139,14 @@ impl Scene<'_, '_> {
                 arguments.push(self.actors.get(&param)?.name.clone());
                 continue;
             }
-            let word = self.settings_of(Holder::Object(param)).first()?.word;
+            let Setting { var, word, .. } = *self.settings_of(Holder::Object(param)).first()?;
             let text = self.types.pointee(ty).and_then(|pointee| self.inline_text(word, pointee));
             inlined.extend(text.as_ref().map(|_| object_of(word)));
             let partners =
                 [Partner::Name(self.machine.inputs.object_name(param)), Partner::Argument(function.to_owned(), index)];
-            arguments.push(text.or_else(|| self.value(ty, 8 * self.types[ty].size as u8, word, &partners))?);
+            arguments.push(
+                text.or_else(|| self.input_value(Some(var), ty, 8 * self.types[ty].size as u8, word, &partners))?,
+            );
         }
         let mut slots: BTreeMap<i64, String> = BTreeMap::new();
         for setting in invocation.variable_arguments.iter().flat_map(|&area| self.settings_of(Holder::Object(area))) {

@@ -116,7 +116,7 @@ pub(crate) fn tests(program: &Program, file: &str, goals: &[SourceGoal], candida
                 stubbed.join(", ")
             ));
         } else if candidate.reliance == Reliance::OverlongBuffer {
-            comment.push("A buffer is longer than the argument that looks like its length.".to_owned());
+            comment.push("A buffer reaches further than its arguments seem to say.".to_owned());
         }
         Test { name: candidate.name.clone(), text: candidate.script.text(&candidate.name, &comment) }
     };

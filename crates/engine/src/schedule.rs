@@ -15,7 +15,7 @@ use crate::{Isolate, Options, Progress, Stage};
 /// About what one core does in a second.
 pub(crate) const WORK_PER_SECOND: f64 = 60e6;
 /// The part of an average function's budget after which a search that finds nothing stops.
-const STALL: f64 = 0.12;
+const STALL: f64 = 0.05;
 /// The part of the budget that the first round hands out.
 const FIRST_ROUND: f64 = 0.7;
 /// How many runs of a function are looked at for results that a stub may give.
@@ -122,7 +122,7 @@ impl Scheduler<'_> {
         chosen.sort_by(|one, other| other.weight.total_cmp(&one.weight));
         self.progress.start(Stage::Searching, chosen.len());
         chosen.into_iter().par_bridge().for_each(|job| {
-            let stall = self.unit * STALL * job.weight.sqrt().max(1.0);
+            let stall = self.unit * STALL * job.weight.powf(0.25).max(1.0);
             job.stop = job.explorer.explore((work * job.weight / weights) as u64, stall as u64);
             job.explorer.rest();
             self.progress.step();

@@ -58,8 +58,10 @@ impl Fault {
     pub fn describe(self) -> (&'static str, &'static str) {
         match self {
             Self::NullDereference => ("null_dereference", "a null pointer is used"),
-            Self::OutOfBounds => ("out_of_bounds", "memory outside an object is accessed"),
-            Self::PastLength => ("past_length", "a buffer is accessed past its stated length"),
+            Self::OutOfBounds | Self::Trap(Trap::ArrayIndex) => {
+                ("out_of_bounds", "an access lies outside its array or object")
+            }
+            Self::PastLength => ("past_length", "a buffer is accessed outside its stated length"),
             Self::DanglingPointer => ("dangling_pointer", "an object is used after its life has ended"),
             Self::WildPointer => ("wild_pointer", "a pointer to no object is used"),
             Self::BadFree => ("bad_free", "what is freed is not a live allocation"),
@@ -73,7 +75,7 @@ impl Fault {
             Self::DivisionByZero => ("division_by_zero", "a division by zero occurs"),
             Self::Uninitialised => ("uninitialised", "an uninitialised value decides what happens"),
             Self::Assertion => ("assertion", "an assertion fails"),
-            Self::Trap(Trap::ArrayIndex) => ("array_index", "an array index is out of range"),
+
             Self::Trap(Trap::Shift) => ("shift", "a shift is out of range for its type"),
             Self::Trap(Trap::InvalidValue) => ("invalid_value", "a value that its type cannot hold is read"),
             Self::Trap(Trap::FloatCast) => {

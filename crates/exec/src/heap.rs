@@ -24,8 +24,12 @@ impl<'p> Machine<'p> {
         let call = self.note_call(self.image.function_id(function), args)?;
         let fails = self.switch(Source::Fails(call), 1);
         if fails.word == 1 {
-            self.record.iter_mut().for_each(|record| record.failures.push(call));
             self.set_errno(libc::ENOMEM)?;
+            if let Some(record) = &mut self.record {
+                record.failures.push(call);
+                // That write was the stub's, and says nothing about the code.
+                record.writes.pop();
+            }
         } else if size.word > LARGEST_ALLOCATION {
             self.hint(BinOp::ULe, 64, size, 64);
             self.hint(BinOp::Eq, 1, fails, 1);

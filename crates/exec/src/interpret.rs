@@ -85,8 +85,10 @@ impl<'p> Machine<'p> {
                     let [condition, then, otherwise] = [condition, then, otherwise].map(|it| self.get(base, it));
                     (dst, self.trace.graph.select(bits, condition, then, otherwise))
                 }
-                Inst::Offset { dst, base: pointer, index, scale } => {
-                    (dst, self.offset(self.get(base, pointer), self.get(base, index), scale)?)
+                Inst::Offset { dst, base: pointer, index, scale, is_unsigned } => {
+                    let (pointer, index) = (self.get(base, pointer), self.get(base, index));
+                    let wraps = is_unsigned && (index.word as i64) < 0;
+                    (dst, if wraps { self.bad_offset(pointer, index) } else { self.offset(pointer, index, scale) }?)
                 }
                 Inst::Member { dst, base: pointer, offset, align, record } => {
                     (dst, self.member(self.get(base, pointer), offset, align, record)?)
@@ -214,6 +216,7 @@ impl<'p> Machine<'p> {
         if pointer.word == 0 {
             return self.null_use(pointer);
         }
+        self.require_known(index)?;
         self.hint(BinOp::ULe, 64, index, 2);
         self.hint(BinOp::ULe, 64, index, 200);
         // An input buffer could be that large, only not in a test.
@@ -247,6 +250,7 @@ impl<'p> Machine<'p> {
             return pointer;
         }
         self.require_alignment(pointer);
+        self.has_exposed_address = true;
         if self.trace.graph.term(pointer).cause == Cause::None { self.graph().mark_address(pointer) } else { pointer }
     }
 }

@@ -2,7 +2,7 @@
 
 use vouchsafe_ir::{Signature, TypeKind, Types};
 use vouchsafe_search::Hint;
-use vouchsafe_solve::{BinOp, UnOp, Value, object_of, offset_of, signed};
+use vouchsafe_solve::{BinOp, UnOp, Value, address, object_of, offset_of, signed};
 
 use crate::machine::{Machine, Step};
 use crate::memory::LARGEST_INPUT;
@@ -107,25 +107,39 @@ impl<'p> Machine<'p> {
         Ok(())
     }
 
-    /// Faults if an access up to `end` passes the length that came with the object.
+    /// Faults if an access lies before the start of a buffer argument, or past the length that came with it.
     pub(crate) fn check_length(&mut self, pointer: Value, size: Value) -> Step<'p> {
-        let (object, end) = (object_of(pointer.word), offset_of(pointer.word) + size.word as i64);
+        let (object, start) = (object_of(pointer.word), offset_of(pointer.word));
+        let is_early = start < 0 && self.is_buffer_argument(object);
         let limits = self.buffer_limits.iter().filter(|limit| limit.object == object && !limit.is_minimum);
-        let Some(&limit) = limits.max_by_key(|limit| limit.end.word).filter(|it| end > offset_of(it.end.word)) else {
-            return Ok(());
-        };
-        if self.liberties.overlong_buffers && self.switch(Source::Overlong(object), 1).word == 1 {
+        let passed = limits
+            .max_by_key(|limit| limit.end.word)
+            .filter(|it| start + size.word as i64 > offset_of(it.end.word))
+            .copied();
+        if !is_early && passed.is_none() {
             return Ok(());
         }
-        let access_end = self.op(BinOp::Add, 64, pointer, size);
-        self.hint(BinOp::ULe, 64, access_end.word, limit.end);
-        self.hint(BinOp::ULe, 64, access_end, limit.end.word);
-        if self.liberties.overlong_buffers {
-            let overlong = self.inputs.switch(Source::Overlong(object));
-            self.trace.hints.push(Hint::Set(overlong, 1));
+        let overlong = self.liberties.overlong_buffers.then(|| self.inputs.switch(Source::Overlong(object)));
+        if overlong.is_some() && self.switch(Source::Overlong(object), 1).word == 1 {
+            return Ok(());
         }
-        let overshoot = (access_end.word - limit.end.word).div_ceil(size.word.min(8));
-        self.fault(Fault::PastLength, [limit.given_by, overshoot.into()])
+        let mut culprits = [Value::default(); 2];
+        if let Some(limit) = passed {
+            let end = self.op(BinOp::Add, 64, pointer, size);
+            self.hint(BinOp::ULe, 64, end.word, limit.end);
+            self.hint(BinOp::ULe, 64, end, limit.end.word);
+            culprits = [limit.given_by, (end.word - limit.end.word).div_ceil(size.word.min(8)).into()];
+        } else {
+            self.hint(BinOp::ULe, 64, address(object, 0), pointer);
+        }
+        self.trace.hints.extend(overlong.map(|var| Hint::Set(var, 1)));
+        self.fault(Fault::PastLength, culprits)
+    }
+
+    fn is_buffer_argument(&self, object: ObjectId) -> bool {
+        let is_scalar = |ty| self.program.types.class(ty).is_some();
+        matches!(self.inputs.role(object), Some(Role::Pointee(owner)) if self.inputs.is_argument(owner))
+            && self.inputs.declared_type(object).is_some_and(is_scalar)
     }
 
     /// Where the parameters say that an input buffer ends.

@@ -15,6 +15,7 @@ mod library;
 mod machine;
 mod memory;
 mod record;
+mod routes;
 mod stand_in;
 mod stubs;
 mod subject;

@@ -86,6 +86,8 @@ pub struct Machine<'p> {
     pub(crate) allocated_sizes: Vec<(ObjectId, Value)>,
     /// Where `strtok` goes on.
     pub(crate) token_rest: Value,
+    /// Whether the code has turned a pointer into an integer, and not just read a made-up alias of one.
+    pub(crate) has_exposed_address: bool,
     /// The values that made the run fault.
     pub(crate) culprits: [Value; 2],
     /// How the run ended, unless it returned.
@@ -123,6 +125,7 @@ impl<'p> Machine<'p> {
             buffer_limits: Vec::new(),
             allocated_sizes: Vec::new(),
             token_rest: Value::default(),
+            has_exposed_address: false,
             culprits: Default::default(),
             stop: None,
             record: None,
@@ -165,7 +168,8 @@ impl<'p> Machine<'p> {
         self.switches.clear();
         self.buffer_limits.clear();
         self.allocated_sizes.clear();
-        (self.stub_calls, self.calls_at_novelty, self.token_rest, self.culprits) = Default::default();
+        (self.stub_calls, self.calls_at_novelty, self.token_rest, self.culprits, self.has_exposed_address) =
+            Default::default();
         self.limits = if patience == Patience::Short { SHORT } else { LONG };
         self.settings.resize(self.inputs.vars.len(), None);
         input.settings().iter().for_each(|&(var, word)| self.settings[var.index()] = Some(word));
@@ -254,6 +258,7 @@ impl<'p> Machine<'p> {
         match self.trace.graph.term(value).cause {
             Cause::None => Ok(()),
             Cause::Uninitialised => Err(Fault::Uninitialised.into()),
+            Cause::Address if !self.has_exposed_address => Err(Stop::Implausible),
             Cause::Address => Err(Stop::Unmodelled("a decision that depends on an object's address")),
         }
     }

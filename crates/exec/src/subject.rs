@@ -9,7 +9,8 @@ use vouchsafe_solve::{Domain, Var, Variables};
 
 use crate::goals::Goals;
 use crate::machine::EdgeOwner;
-use crate::{Fact, Fault, Holder, Image, Machine, Place, Source, StandIns, Stop, Storage, Witness};
+use crate::routes::Routes;
+use crate::{Fact, Fault, Holder, Image, Machine, Place, Shape, Source, StandIns, Stop, Storage, Witness};
 
 const DICTIONARY_FUNCTIONS: usize = 12;
 
@@ -28,6 +29,8 @@ pub struct FunctionSubject<'p> {
     pub machine: Machine<'p>,
     goals: Goals,
     dictionary: Vec<u64>,
+    /// Made when first needed.
+    routes: Option<Routes>,
     pub suspects: BTreeMap<(Place, &'static str), Suspect>,
     /// What runs met that we cannot model.
     pub obstacles: BTreeMap<Place, &'p str>,
@@ -45,6 +48,7 @@ impl<'p> FunctionSubject<'p> {
             machine: Machine::new(image, function),
             goals: Goals::new(image, function),
             dictionary,
+            routes: None,
             suspects: BTreeMap::new(),
             obstacles: BTreeMap::new(),
         }
@@ -130,6 +134,7 @@ impl Subject for FunctionSubject<'_> {
 
     fn rest(&mut self) {
         self.machine.rest();
+        self.routes = None;
     }
 
     fn open_goals(&self) -> usize {
@@ -151,6 +156,18 @@ impl Subject for FunctionSubject<'_> {
         matches!(self.machine.edge_owners[edge as usize], EdgeOwner::Program(own) if self.goals.wants(self.machine.image, own))
     }
 
+    fn leads(&mut self, edge: Edge, target: Edge) -> Option<bool> {
+        let (function, machine) = (self.function(), &self.machine);
+        let [EdgeOwner::Program(edge), EdgeOwner::Program(target)] =
+            [edge, target].map(|it| machine.edge_owners[it as usize])
+        else {
+            return None;
+        };
+        let body = machine.program.functions[function].body.as_ref()?;
+        let edges = machine.image.functions[function.as_u32() as usize].edges.clone();
+        self.routes.get_or_insert_with(|| Routes::new(body, edges)).leads(edge, target)
+    }
+
     fn dictionary(&self) -> &[u64] {
         &self.dictionary
     }
@@ -163,7 +180,8 @@ impl Subject for FunctionSubject<'_> {
                 Source::Isolates(_) => 400 * draw.word,
                 Source::Overlong(_) => 200 * draw.word,
                 Source::WarmUps => 20 * draw.word,
-                Source::Cell(cell) if matches!(cell.holder, Holder::Write(..)) => 8 * u64::from(draw.is_set),
+                Source::Cell(cell) if matches!(cell.holder, Holder::Write(..)) => 12 * u64::from(draw.is_set),
+                _ if draw.word == 0 && info.own != 0 && machine.inputs.is_argument(draw.var) => 12,
                 _ if draw.word == 0 => 0,
                 _ if info.own == 0 => 2,
                 _ if draw.word == info.own => 4,
@@ -173,22 +191,23 @@ impl Subject for FunctionSubject<'_> {
         });
         let objects =
             machine.memory.objects[..machine.memory.live].iter().filter(|it| it.shape.storage == Storage::Pointee);
-        let of_objects =
-            objects.map(|object| u64::from(((object.shape.end - object.shape.start) as u64 / 16 + 1).ilog2()));
+        let of_objects = objects.map(|object| {
+            let Shape { start, end, origin, .. } = object.shape;
+            u64::from(((end - start) as u64 / 16 + 1).ilog2()) + 6 * u64::from(start < origin)
+        });
         let of_calls = 2 * u64::from(machine.stub_calls.min(8) + (machine.stub_calls + 1).ilog2());
         let of_ending = if machine.stop.is_some() { 12 } else { 0 };
         of_draws.sum::<u64>()
             + of_objects.sum::<u64>()
             + of_calls
             + of_ending
+            + trace.draws.len() as u64 / 8
             + u64::from((trace.work / 512 + 1).ilog2())
     }
 
     fn plainest(&self, var: Var) -> Option<u64> {
         let inputs = &self.machine.inputs;
         // A null argument looks like the point of a test, even if the function never uses it.
-        let is_argument =
-            |holder| matches!(holder, Holder::Object(id) if matches!(inputs.role(id), Some(crate::Role::Param { .. })));
-        (inputs.vars[var].own != 0 && !inputs.cell(var).is_some_and(|cell| is_argument(cell.holder))).then_some(0)
+        (inputs.vars[var].own != 0 && !inputs.is_argument(var)).then_some(0)
     }
 }

@@ -1,8 +1,8 @@
 //! Tells a likely defect from a fault that needs a broken contract or an invented state.
 
 use vouchsafe_ir::{Class, Trap};
-use vouchsafe_search::Trace;
-use vouchsafe_solve::{Cause, Value, Var};
+use vouchsafe_search::{Draw, Trace};
+use vouchsafe_solve::{Cause, Domain, Value, Var, Variables};
 
 use crate::{Fault, Holder, Machine, Role, Source, Stop};
 
@@ -58,6 +58,9 @@ impl Machine<'_> {
     pub fn is_plainly_set_up(&self, trace: &Trace) -> bool {
         let is_end_of_buffer =
             |var| self.buffer_limits.iter().any(|limit| trace.graph.as_var(limit.given_by) == Some(var));
-        trace.draws.iter().all(|draw| !draw.is_set || self.is_plain(draw.var) || is_end_of_buffer(draw.var))
+        let is_no_enumerator = |draw: &Draw| matches!(self.inputs.domain(draw.var), Domain::Bits { named: named @ [_, ..], .. } if !named.contains(&draw.word));
+        trace.draws.iter().all(|draw| {
+            !draw.is_set || (self.is_plain(draw.var) && !is_no_enumerator(draw)) || is_end_of_buffer(draw.var)
+        })
     }
 }

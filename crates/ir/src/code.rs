@@ -108,12 +108,13 @@ pub enum Inst {
         then: Operand,
         otherwise: Operand,
     },
-    /// `base + index * scale` bytes, for a signed index of 64 bits.
+    /// `base + index * scale` bytes, for an index of 64 bits. An unsigned one may not move the pointer back.
     Offset {
         dst: Reg,
         base: Operand,
         index: Operand,
         scale: u32,
+        is_unsigned: bool,
     },
     /// A member of the struct at `base`, which must be neither null nor misaligned. `record` is its type, if known.
     Member {

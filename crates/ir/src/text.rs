@@ -90,7 +90,9 @@ impl Program {
             Inst::Select { bits, dst, condition, then, otherwise } => {
                 format!("r{dst} = select.{bits} {}", joined([condition, then, otherwise].map(show)))
             }
-            Inst::Offset { dst, base, index, scale } => format!("r{dst} = {} + {} * {scale}", show(base), show(index)),
+            Inst::Offset { dst, base, index, scale, .. } => {
+                format!("r{dst} = {} + {} * {scale}", show(base), show(index))
+            }
             Inst::Member { dst, base, offset, align, record } => {
                 format!("r{dst} = member {} + {offset}, align {align}{}", show(base), of(record))
             }

@@ -116,15 +116,17 @@ impl<S: Subject> Explorer<S> {
         self.work_at_progress = self.work;
     }
 
-    /// Searches until all goals are met, `allowance` more work is spent, or `stall` work has brought no progress.
-    pub fn explore(&mut self, allowance: u64, stall: u64) -> Stop {
+    /// Searches until all goals are met, `allowance` more work is spent, or it stalls. With one goal open
+    /// it stalls after `patience` work without progress, and with more goals later.
+    pub fn explore(&mut self, allowance: u64, patience: u64) -> Stop {
         self.work_limit = self.work + allowance;
         if self.runs == 0 {
             self.try_input(&Input::default());
             self.corpus.push(Arc::default());
         }
-        let mut solver_due = stall / 4;
+        let mut solver_due = patience / 2;
         loop {
+            let stall = (patience as f64 * (self.subject.open_goals() as f64).sqrt()) as u64;
             let idle = self.work - self.work_at_progress;
             if self.is_done() {
                 return Stop::Done;
@@ -134,7 +136,7 @@ impl<S: Subject> Explorer<S> {
                 return Stop::Stalled;
             } else if idle >= solver_due {
                 self.consult_solver(stall / 4);
-                solver_due = if self.work - self.work_at_progress < idle { stall / 4 } else { idle + stall / 2 };
+                solver_due = if self.work - self.work_at_progress < idle { patience / 2 } else { idle + stall / 2 };
             } else if let Some(input) = self.unexpanded[0].pop_back() {
                 self.expand(&input);
             } else if let Some(input) = self.rng.bool().then(|| self.unexpanded[1].pop_front()).flatten() {

@@ -178,6 +178,15 @@ impl<S: Subject> Explorer<S> {
         Vec::new()
     }
 
+    /// Runs the input as one of a faulting run's hints would have it.
+    pub(crate) fn take_hint(&mut self, input: &Input, run: &Trace) -> Option<Input> {
+        let changed = Some(self.follow_hint(run, &[]))
+            .filter(|changes| !changes.is_empty())
+            .map(|changes| input.with(&changes))?;
+        self.execute(&changed);
+        Some(changed)
+    }
+
     /// Leaves the path shortly before its fault, or leaves the loop that it is caught in.
     fn turn_away(&mut self, run: &Trace, pinned: &[Var]) -> Changes {
         for _ in 0..run.events.len().min(6) {

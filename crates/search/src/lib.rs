@@ -7,6 +7,7 @@ mod flip;
 mod input;
 mod mutate;
 mod provoke;
+mod rejoin;
 mod shrink;
 mod subject;
 mod symbolic;

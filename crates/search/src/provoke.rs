@@ -18,7 +18,7 @@ impl<S: Subject> Explorer<S> {
             let checks = parent
                 .events
                 .iter()
-                .filter(|event| event.is_aside && self.edge(event.taken ^ event.fork ^ (event.fork + 1)).any == 0);
+                .filter(|event| event.is_aside && self.edge(2 * event.fork + 1 - event.taken).any == 0);
             let failures: Vec<_> = checks.map(|event| (event.value, event.value.word ^ 1)).take(FIRST_DRAWS).collect();
             let mut changes: Vec<_> = failures.into_iter().map(|want| self.invert(&parent, &[want], &[])).collect();
             for draw in parent.draws.iter().take(FIRST_DRAWS) {

@@ -141,7 +141,7 @@ impl<S: Subject, F: FnMut(&S, &Trace) -> bool> Shrinker<'_, S, F> {
     /// The least of `low + 1..=high` that `word_of` turns into an accepted word, given that `high` is accepted.
     fn bisect(&mut self, var: Var, mut low: u64, mut high: u64, word_of: impl Fn(u64) -> u64) {
         // A word that has to be exact fails at once.
-        if high - low < 2 || !(self.accepts_word(var, word_of(high - 1)) || self.accepts_word(var, word_of(high / 2))) {
+        if high < low + 2 || !(self.accepts_word(var, word_of(high - 1)) || self.accepts_word(var, word_of(high / 2))) {
             return;
         }
         high = if self.best.get(var) == Some(word_of(high - 1)) { high - 1 } else { high / 2 };
@@ -194,7 +194,7 @@ impl<S: Subject, F: FnMut(&S, &Trace) -> bool> Shrinker<'_, S, F> {
             [1.0, -1.0, 2.0, 0.5, -2.0, 3.0, 10.0, f64::NAN].into_iter().filter(|it| !it.is_nan() || value.is_nan());
         let rounded = (0..8).flat_map(|digits| {
             let nearest: f64 = format!("{value:.digits$e}").parse().unwrap_or(value);
-            let unit = 10f64.powi(value.abs().log10().floor() as i32 - digits as i32);
+            let unit = 10f64.powf(value.abs().log10().floor() - digits as f64);
             [nearest, nearest + unit, nearest - unit].map(|it| format!("{it:.digits$e}").parse().unwrap_or(value))
         });
         let candidates =

@@ -57,6 +57,9 @@ pub trait Subject: Variables + Send + Sync {
     /// Whether this edge's fork has an open goal.
     fn is_wanted(&self, edge: Edge) -> bool;
 
+    /// Whether a run that takes `edge` may yet come to the fork of `target`, if the subject can tell.
+    fn leads(&mut self, edge: Edge, target: Edge) -> Option<bool>;
+
     /// Words that the code mentions.
     fn dictionary(&self) -> &[u64];
 

@@ -75,7 +75,8 @@ impl<S: Subject> Explorer<S> {
         let input = self.edges[edge as usize].lead.clone().filter(|_| self.subject.is_wanted(edge))?.input;
         self.replay(&input, parent);
         let mut turns = parent.events.iter().enumerate().filter(|(_, event)| event.taken == edge);
-        let (index, event) = if self.edges[edge as usize].queries % 2 == 0 { turns.next() } else { turns.next_back() }?;
+        let (index, event) =
+            if self.edges[edge as usize].queries.is_multiple_of(2) { turns.next() } else { turns.next_back() }?;
         let is_plain = is_trivial(&parent.graph, event.value) && {
             let inputs = parent.graph.inputs_of(event.value, 16);
             let shares = |it: &&Event| parent.graph.inputs_of(it.value, 64).iter().any(|input| inputs.contains(input));

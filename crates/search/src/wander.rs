@@ -66,13 +66,18 @@ impl<S: Subject> Explorer<S> {
             (0..=8, _) => {
                 let index = self.earlier_event(parent, at_target);
                 let other = self.other_edge(&parent.events[index]);
-                self.flip(input, parent, index, other)
+                let changed = self.flip(input, parent, index, other)?;
+                Some(match edge.filter(|_| choice >= 6) {
+                    Some(target) => self.rejoin(changed, index + 1, parent, target),
+                    None => changed,
+                })
             }
             (9, _) => {
                 let index = self.earlier_event(parent, at_target);
                 self.flip_many(input, parent, index)
             }
             (10, _) => self.splice(input),
+            (14, _) if edge.is_some() => Some(self.recruit(parent, edge?)),
             (11..=12, Some(index)) => {
                 let sources = parent.graph.inputs_of(parent.events[index].value, 64);
                 self.work += 60;

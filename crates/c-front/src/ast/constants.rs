@@ -55,6 +55,9 @@ impl<'o, 'u> Finder<'o, 'u> {
             }
             _ => {}
         }
+        // A macro that starts a statement is no constant, whatever the expressions in it are.
+        let start = self.outline.unit.written_at(node.extent()[0]).filter(|_| !node.is_expression());
+        self.split.extend(start.and_then(|start| self.outline.macro_use_at(start)).map(|used| used.cursor.name()));
         let mut uses_here = Vec::new();
         for child in children {
             let Some(used) = self.exact_use(child) else {

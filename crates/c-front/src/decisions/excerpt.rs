@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use vouchsafe_ir::Excerpt;
 
+use super::macros::{Bindings, unwrapped};
 use super::mapping::{Region, Span};
 use crate::ast::line_starts;
 
@@ -29,26 +30,33 @@ impl Sources {
 
     /// What the region itself spells, wherever that is.
     pub fn quote(&self, span: Span) -> String {
-        let Some((path, text)) = self.files.get(span.file) else { return String::new() };
-        text.get_or_init(|| Text::new(std::fs::read(path).unwrap_or_default())).quote(span)
+        self.text(span).map(|text| text.quote(span)).unwrap_or_default()
+    }
+
+    fn text(&self, span: Span) -> Option<&Text> {
+        let (path, text) = self.files.get(span.file)?;
+        Some(text.get_or_init(|| Text::new(std::fs::read(path).unwrap_or_default())))
     }
 
     /// `function_line` serves where a macro makes the whole function, as the mapping then omits the macro's use.
     pub fn excerpt(&self, region: &Region, function_line: u32) -> Excerpt {
-        let outermost = region.expansion.unwrap_or(region.span);
+        let outermost = region.expansions.first().copied().unwrap_or(region.span);
         let is_placed = Some(outermost.file) == self.main && outermost.start.0 >= function_line;
         let (line, column) = if is_placed { outermost.start } else { (function_line, 1) };
-        let text = self.quote(region.span);
+        let mut text = self.quote(outermost);
+        for &inner in region.expansions.iter().chain([&region.span]).skip(1) {
+            let header = self.text(inner).map(|file| file.macro_header(inner.start.0)).unwrap_or_default();
+            text = Bindings::new(&header, &text).apply(&self.quote(inner));
+        }
         // What stands in a system header's macro is mapped to the point where the macro is used.
-        let is_in_macro = region.expansion.is_some() || region.span.start == region.span.end;
+        let is_in_macro = !region.expansions.is_empty() || region.span.start == region.span.end;
         let used = if is_in_macro { self.quote(outermost) } else { String::new() };
         let in_macro = used.split(|c: char| !is_word(c)).next().filter(|name| !name.is_empty()).map(str::to_owned);
-        let is_bare_name = text.trim_matches(['(', ')', '!', ' ']).chars().all(is_word) && text != "default";
-        Excerpt { line, column, text: if is_bare_name && in_macro.is_some() { used } else { text }, in_macro }
+        Excerpt { line, column, text: unwrapped(&text).to_owned(), in_macro }
     }
 }
 
-fn is_word(c: char) -> bool {
+pub fn is_word(c: char) -> bool {
     c.is_alphanumeric() || c == '_'
 }
 
@@ -60,6 +68,17 @@ impl Text {
     fn offset(&self, (line, column): (u32, u32)) -> usize {
         let start = self.line_starts.get((line as usize).wrapping_sub(1));
         start.map_or(self.bytes.len(), |start| (start + column.saturating_sub(1) as usize).min(self.bytes.len()))
+    }
+
+    /// `NAME(a, b)` from the `#define` that a line belongs to.
+    fn macro_header(&self, line: u32) -> String {
+        let continues = |line: &u32| self.bytes[..self.offset((*line, 1))].trim_ascii_end().ends_with(b"\\");
+        let first = (1..=line).rev().find(|line| !continues(line)).unwrap_or(1);
+        let start = &self.bytes[self.offset((first, 1))..self.offset((first + 1, 1))];
+        let Some(keyword) = start.windows(6).position(|word| word == b"define") else { return String::new() };
+        let name = keyword + 6 + start[keyword + 6..].iter().take_while(|byte| byte.is_ascii_whitespace()).count();
+        let at = (first, name as u32 + 1);
+        self.quote(Span { file: 0, start: at, end: at })
     }
 
     /// A region that ends in a macro's use may stop at the macro's name, so this goes on over the arguments.
@@ -89,7 +108,7 @@ impl Text {
 }
 
 /// The length of what `text` starts with, and whether that is a comment or white space.
-fn next_token(text: &[u8]) -> (usize, bool) {
+pub fn next_token(text: &[u8]) -> (usize, bool) {
     let through =
         |end: &[u8]| text[2..].windows(end.len()).position(|it| it == end).map_or(text.len(), |at| at + 2 + end.len());
     match text {

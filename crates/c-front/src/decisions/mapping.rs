@@ -29,8 +29,8 @@ pub struct Span {
 #[derive(Debug)]
 pub struct Region {
     pub span: Span,
-    /// The outermost macro use or `#include` that it stands in.
-    pub expansion: Option<Span>,
+    /// The macro uses and `#include`s that it stands in, the outermost first.
+    pub expansions: Vec<Span>,
     /// The times that it was false, and true.
     pub counts: [CounterSum; 2],
 }
@@ -108,11 +108,18 @@ fn branch_regions(mut reader: Reader<'_>) -> Option<Vec<Region>> {
             }
         }
     }
-    let outermost = |view: usize| {
+    let expansions = |view: usize| {
         let uses = std::iter::successors(expanded_from.get(&view), |(outer, _)| expanded_from.get(outer));
-        uses.take(views.len()).last().map(|&(_, span)| span)
+        let mut uses: Vec<Span> = uses.take(views.len()).map(|&(_, span)| span).collect();
+        uses.reverse();
+        uses
     };
-    Some(branches.into_iter().map(|(view, span, counts)| Region { span, expansion: outermost(view), counts }).collect())
+    Some(
+        branches
+            .into_iter()
+            .map(|(view, span, counts)| Region { span, expansions: expansions(view), counts })
+            .collect(),
+    )
 }
 
 /// Flattens the record's trees of additions and subtractions.

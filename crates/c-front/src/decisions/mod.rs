@@ -2,6 +2,7 @@
 
 mod excerpt;
 mod logic;
+mod macros;
 mod mapping;
 mod switches;
 

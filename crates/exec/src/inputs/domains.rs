@@ -24,10 +24,17 @@ impl Inputs<'_> {
         let (program, types) = (self.image.program, &self.image.program.types);
         let target = self.declared_type(id);
         let wants_function = types.signature(pointee).is_some();
-        let takes_anything = types[pointee].size <= 1 && types.fields(pointee).is_empty();
+        // Bytes may alias anything, but a buffer that overlays a struct makes a test that nobody would write.
+        let is_vague = matches!(types[pointee].kind, TypeKind::Void | TypeKind::Incomplete);
+        let is_byte = |ty: TypeId| types[ty].size == 1 && matches!(types[ty].kind, TypeKind::Int { .. });
         let fits = |ty| {
-            takes_anything
-                || element_at(types, ty, offset).is_some_and(|(_, within)| types.has_part(ty, within, pointee))
+            let is_alike = |part| is_vague || types.is_same(part, pointee) || (is_byte(part) && is_byte(pointee));
+            // One past an array is a fair place for its end pointer.
+            let holds = |offset| {
+                element_at(types, ty, offset).is_some_and(|(_, within)| types.part_at(ty, within, &is_alike).is_some())
+            };
+            holds(offset)
+                || (offset > 0 && types.class(pointee).is_some() && holds(offset - types[pointee].size as i64))
         };
         match (self.image.referent(id), self.role(id)) {
             (Referent::Function(function), _) if self.image.treatment(function) == Treatment::Library => false,
@@ -42,12 +49,8 @@ impl Inputs<'_> {
                     && target.is_some_and(fits)
             }
             (_, Some(Role::Pointee(_))) => {
-                // Stepping from one record to a neighbour is rare, and makes odd tests.
-                let is_scalar = |ty| types.class(ty).is_some();
                 offset.abs() <= LARGEST_INPUT
-                    && target.map_or(offset % i64::from(types[pointee].align.max(1)) == 0, |ty| {
-                        fits(ty) && (is_scalar(ty) || !takes_anything || offset == 0)
-                    })
+                    && target.map_or(offset % i64::from(types[pointee].align.max(1)) == 0, fits)
             }
             _ => false,
         }
@@ -84,11 +87,14 @@ impl Variables for Inputs<'_> {
         let Some(pointee) = self.cell(var).and_then(|cell| self.image.program.types.pointee(cell.ty)) else {
             return false;
         };
-        // All ones is the usual sentinel besides null. An offset into its own object would change nothing.
+        // All ones is the usual sentinel besides null. An offset into its own object matters only beside
+        // another pointer into it.
+        let may_move =
+            object_of(word) != object_of(own) || self.input_object(object_of(own)).is_some_and(|it| it.is_shared);
         word == 0
             || word == own
             || word == u64::MAX
-            || (object_of(word) != object_of(own) && self.may_point(pointee, object_of(word), offset_of(word)))
+            || (may_move && self.may_point(pointee, object_of(word), offset_of(word)))
     }
 
     fn own_object(&self, var: Var) -> u64 {

@@ -83,6 +83,8 @@ pub(crate) struct InputObject {
     pub role: Role,
     /// The declared type of each element; `None` if only its uses can tell.
     pub ty: Option<TypeId>,
+    /// It is a buffer, and in some run a second pointer pointed into it.
+    pub is_shared: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -150,6 +152,13 @@ impl<'p> Inputs<'p> {
         if let Source::Cell(cell) = self.source(var) { Some(cell) } else { None }
     }
 
+    /// Whether the input is a whole argument of the function under test.
+    pub(crate) fn is_argument(&self, var: Var) -> bool {
+        let is_param = |id| matches!(self.role(id), Some(Role::Param { .. }));
+        self.vars[var].member.is_none()
+            && matches!(self.cell(var), Some(Cell { holder: Holder::Object(id), .. }) if is_param(id))
+    }
+
     pub(crate) fn input_object(&self, id: ObjectId) -> Option<&InputObject> {
         if let Referent::Input(index) = self.image.referent(id) { self.objects.get(index) } else { None }
     }
@@ -170,9 +179,16 @@ impl<'p> Inputs<'p> {
 
     pub(crate) fn object(&mut self, role: Role, ty: Option<TypeId>) -> ObjectId {
         *self.by_role.entry(role).or_insert_with(|| {
-            self.objects.push(InputObject { role, ty });
+            self.objects.push(InputObject { role, ty, is_shared: false });
             self.image.input_id(self.objects.len() - 1)
         })
+    }
+
+    pub(crate) fn note_alias(&mut self, id: ObjectId) {
+        if let Referent::Input(index) = self.image.referent(id) {
+            let object = &mut self.objects[index];
+            object.is_shared = object.ty.is_some_and(|ty| self.image.program.types.class(ty).is_some());
+        }
     }
 
     /// An input that is no cell.

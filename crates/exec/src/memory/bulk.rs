@@ -1,12 +1,31 @@
 //! Copies and fills.
 
-use vouchsafe_ir::Class;
+use std::ops::Range;
+
+use vouchsafe_ir::{Class, TypeId, TypeKind, Types};
 use vouchsafe_solve::{BinOp, Value, object_of};
 
 use super::bounds::Access;
-use super::tag;
+use super::{Storage, tag};
 use crate::machine::{Machine, Step};
 use crate::{Fault, Stop};
+
+/// How much of a copied array is drawn.
+const DRAWN_BYTES: usize = 64;
+
+/// The bytes of a `ty` at `start` that lie far into one of its arrays.
+fn long_tails(types: &Types, ty: TypeId, start: usize, tails: &mut Vec<Range<usize>>) {
+    if let TypeKind::Array { element, .. } = types[ty].kind {
+        tails.push(
+            start + DRAWN_BYTES.next_multiple_of(types[element].size.max(1) as usize)..start + types[ty].size as usize,
+        );
+    } else if matches!(types[ty].kind, TypeKind::Record { is_union: false, .. }) {
+        types
+            .fields(ty)
+            .iter()
+            .for_each(|field| long_tails(types, field.ty, start + field.bit_offset as usize / 8, tails));
+    }
+}
 
 impl<'p> Machine<'p> {
     /// `memmove`.
@@ -28,6 +47,7 @@ impl<'p> Machine<'p> {
         let (target_place, _) = self.reach(target, Access::bytes(size))?;
         self.adopt_type(source, target_place, size);
         let (place, from) = self.reach(source, Access::bytes(size))?;
+        self.skip_long_arrays(place, from..from + length);
         let settled = self.settle(place, from, length, 8, Class::Pointer);
         if settled == Err(Stop::OutOfPatience) {
             self.hint(BinOp::ULe, 64, size, 8);
@@ -43,6 +63,27 @@ impl<'p> Machine<'p> {
             object.tags.copy_within(from..from + length, at);
         }
         self.spend(size.word / 2)
+    }
+
+    /// Fixes the far elements of arrays at their defaults: a copy would otherwise draw thousands of inputs.
+    fn skip_long_arrays(&mut self, place: usize, copied: Range<usize>) {
+        let object = &mut self.memory.objects[place];
+        let Some(element) = object.shape.element.filter(|_| copied.len() > DRAWN_BYTES) else { return };
+        let mut tails = Vec::new();
+        long_tails(&self.program.types, element, (object.shape.origin - object.shape.start) as usize, &mut tails);
+        let size = self.program.types[element].size as usize;
+        let drawn = if object.shape.storage == Storage::Pointee {
+            DRAWN_BYTES.next_multiple_of(size.max(1))
+        } else {
+            copied.len()
+        };
+        for tail in tails.into_iter().chain(std::iter::once(copied.start + drawn..copied.end)) {
+            for at in tail.start.max(copied.start)..tail.end.min(copied.end) {
+                if object.tags[at] == tag::UNDRAWN {
+                    object.tags[at] = tag::CONSTANT;
+                }
+            }
+        }
     }
 
     /// What is copied whole into a struct is a struct of that type, if nothing else says what it is.

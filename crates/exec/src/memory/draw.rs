@@ -95,6 +95,9 @@ impl<'p> Machine<'p> {
                 matters: must_be_written || draw.word != default,
             });
         }
+        if draw.is_set && self.is_pointer(cell) && object_of(draw.word) != object_of(self.inputs.vars[var].own) {
+            self.inputs.note_alias(object_of(draw.word));
+        }
         self.spend(0)?;
         let value = self.graph().var(var, 8 * cell.size, draw.word, if draw.is_set { Value::default() } else { unset });
         Ok(if self.is_pointer(cell) && object_of(draw.word) != 0 { self.graph().mark_address(value) } else { value })

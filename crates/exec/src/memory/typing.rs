@@ -114,7 +114,8 @@ impl<'p> Machine<'p> {
             let is_container =
                 is_container && inside.contains(&shape.origin) && has_part(record, shape.origin - offset, element);
             let was_vague = (object.is_guessed && types.fields(element).is_empty()) || types.has_pointers(record);
-            if !is_container && !(was_vague && !object.has_draws && offset == 0) {
+            let is_untouched = !object.has_draws && offset == 0;
+            if !(is_container || was_vague && is_untouched) {
                 return Ok(());
             }
         }

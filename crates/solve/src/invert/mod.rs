@@ -120,12 +120,9 @@ impl<'a> Inverter<'a> {
     }
 
     /// Tries two ways in random order.
-    fn either(&mut self, one: impl FnOnce(&mut Self) -> bool, other: impl FnOnce(&mut Self) -> bool) -> bool {
-        if self.rng.bool() {
-            self.attempt(one) || self.attempt(other)
-        } else {
-            self.attempt(other) || self.attempt(one)
-        }
+    fn either(&mut self, one: impl Fn(&mut Self) -> bool, other: impl Fn(&mut Self) -> bool) -> bool {
+        let first = self.rng.bool();
+        [first, !first].into_iter().any(|is_one| if is_one { self.attempt(&one) } else { self.attempt(&other) })
     }
 
     fn input(&mut self, term: &Term, want: Want) -> bool {
