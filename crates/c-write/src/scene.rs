@@ -302,6 +302,7 @@ impl<'a, 'p> Scene<'a, 'p> {
         match (machine.image.referent(id), machine.inputs.role(id)) {
             _ if word == 0 => Some("NULL".to_owned()),
             _ if word == u64::MAX => Some("(void *)-1".to_owned()),
+            (Referent::Stream, _) => Some(machine.image.stream_at(offset)?.name.clone()),
             (Referent::Nothing, _) => Some(format!("(void *)0x{word:X}")),
             (Referent::Function(_), _) | (_, Some(Role::Callback(_))) => {
                 Some(cast_unless(has_type(), self.writer.stub_name(machine, id)))

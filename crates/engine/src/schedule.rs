@@ -18,6 +18,8 @@ pub(crate) const WORK_PER_SECOND: f64 = 60e6;
 const STALL: f64 = 0.05;
 /// The part of the budget that the first round hands out.
 const FIRST_ROUND: f64 = 0.7;
+/// The part of an average function's budget that goes to looking for faults and for other results.
+const PROVOKING: f64 = 0.02;
 /// How many runs of a function are looked at for results that a stub may give.
 const STAND_IN_RUNS: usize = 300;
 
@@ -50,6 +52,10 @@ pub(crate) fn search<'p>(
     let total = scheduler.unit * functions.len() as f64;
     let mut jobs = new_jobs();
     scheduler.round(&mut jobs, FIRST_ROUND * total, |_| true);
+    jobs.par_iter_mut().for_each(|job| {
+        job.explorer.provoke((scheduler.unit * PROVOKING) as u64);
+        job.explorer.rest();
+    });
     let mut left = total - spent(&jobs);
     if options.isolate == Isolate::Always {
         let stand_ins = stand_ins(&mut jobs);
@@ -72,11 +78,6 @@ pub(crate) fn search<'p>(
         }
     }
     scheduler.round(&mut jobs, left, |job| job.stop == Stop::OutOfWork);
-    let public = jobs.par_iter_mut().filter(|job| !image.program.functions[job.explorer.subject.function()].is_static);
-    public.for_each(|job| {
-        job.explorer.provoke((scheduler.unit / 40.0) as u64);
-        job.explorer.rest();
-    });
     jobs
 }
 

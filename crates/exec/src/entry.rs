@@ -2,7 +2,7 @@
 
 use vouchsafe_ir::{Body, Class, FunctionId, Inst, Passing, Signature, Slot, TypeId, TypeKind};
 use vouchsafe_search::Hint;
-use vouchsafe_solve::{BinOp, UnOp, Value, address};
+use vouchsafe_solve::{BinOp, Cause, UnOp, Value, address};
 
 use crate::calls::{Arguments, first_slots};
 use crate::lengths::{self, Extent};
@@ -84,12 +84,22 @@ impl<'p> Machine<'p> {
             record.invocations.push(invocation);
         }
         self.reserve_registers(values.len());
-        let mut results = Default::default();
+        let mut results = [Value::default(); 2];
         for _ in 0..times {
             self.spend(8)?;
             self.registers[..values.len()].copy_from_slice(&values);
             results =
                 self.call_defined(function, Arguments { base: 0, slots: &body.params, results: &body.results })?;
+        }
+        // So that the search sees the kinds of result, which a stub of this function may then give.
+        if let ([slot], 0) = (&body.results[..], call)
+            && slot.class != Class::Float
+            && self.trace.graph.term(results[0]).cause == Cause::None
+        {
+            for (tag, op) in [(8, BinOp::Eq), (9, BinOp::SLt)] {
+                let test = self.op(op, slot.bits, results[0], 0);
+                self.decide(tag, test)?;
+            }
         }
         if call == 0 && self.record.is_some() && self.program.types[signature.result].size > 0 {
             let result = match returned_struct {

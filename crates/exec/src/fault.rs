@@ -76,6 +76,9 @@ impl Fault {
             Self::Uninitialised => ("uninitialised", "an uninitialised value decides what happens"),
             Self::Assertion => ("assertion", "an assertion fails"),
 
+            Self::Trap(Trap::FunctionType) => {
+                ("function_type", "a function is called through a pointer of another type")
+            }
             Self::Trap(Trap::Shift) => ("shift", "a shift is out of range for its type"),
             Self::Trap(Trap::InvalidValue) => ("invalid_value", "a value that its type cannot hold is read"),
             Self::Trap(Trap::FloatCast) => {

@@ -5,7 +5,8 @@ use std::ops::Range;
 use cranelift_entity::{EntityRef, SecondaryMap};
 use rustc_hash::{FxHashMap, FxHashSet};
 use vouchsafe_ir::{
-    Body, Call, Constant, EdgeId, FunctionId, GlobalId, GlobalKind, Inst, Mark, Operand, Pc, Program, Slot, Treatment,
+    Body, Call, Constant, EdgeId, FunctionId, Global, GlobalId, GlobalKind, Inst, Mark, Operand, Origin, Pc, Program,
+    Slot, Treatment,
 };
 use vouchsafe_solve::{Value, address};
 
@@ -214,6 +215,11 @@ impl<'p> Image<'p> {
         (args, results)
     }
 
+    /// The variable that points to this place of [`Referent::Stream`].
+    pub fn stream_at(&self, offset: i64) -> Option<&'p Global> {
+        self.program.globals.values().find(|global| stream_offset(global) == Some(offset))
+    }
+
     pub fn treatment(&self, function: FunctionId) -> Treatment {
         self.functions[function.index()].treatment
     }
@@ -270,6 +276,12 @@ impl<'p> Image<'p> {
             _ => false,
         })
     }
+}
+
+/// Where in the object for all streams `stdin`, `stdout` or `stderr` points, if the global is one of them.
+pub(crate) fn stream_offset(global: &Global) -> Option<i64> {
+    let index = ["stdin", "stdout", "stderr"].iter().position(|name| *name == global.name)?;
+    (global.origin == Origin::System).then_some(256 * index as i64)
 }
 
 fn operands(inst: &Inst) -> [Option<Operand>; 2] {

@@ -45,6 +45,7 @@ impl Machine<'_> {
                 let is_garbage = self.culprits.iter().any(|&it| trace.graph.term(it).cause == Cause::Uninitialised);
                 is_garbage || causes.all(|var| self.is_plain(var))
             }
+            Fault::Trap(Trap::FunctionType) => true,
             Fault::Misaligned
             | Fault::Overlap
             | Fault::UnrelatedPointers

@@ -65,6 +65,7 @@ pub enum Trap {
     Shift,
     InvalidValue,
     FloatCast,
+    FunctionType,
     ArrayLength,
     NullArgument,
     NullResult,

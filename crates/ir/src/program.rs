@@ -45,6 +45,8 @@ pub struct Function {
     pub never_returns: bool,
     /// Declared `const` or `pure`, so a compiler may merge or drop calls to it.
     pub is_pure: bool,
+    /// The eight bytes before its code, by which a call through a pointer checks its type; 0 if it has none.
+    pub type_mark: u64,
 }
 
 /// Where something is defined or, failing that, first declared.

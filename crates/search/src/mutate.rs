@@ -28,6 +28,15 @@ pub(crate) fn another_word(subject: &impl Subject, run: &Trace, var: Var, word: 
     }
 }
 
+/// Small numbers for a stretch of neighbouring inputs, for code that counts or indexes by an array's elements.
+pub(crate) fn small_stretch(subject: &impl Subject, run: &Trace, rng: &mut Rng) -> Vec<(Var, u64)> {
+    let (start, most) = (rng.usize(..=run.draws.len()), 1 << rng.u32(1..5));
+    let stretch = run.draws[start..].iter().take(2 << rng.u32(..4));
+    let numbers =
+        stretch.filter(|draw| matches!(subject.domain(draw.var), Domain::Bits { allowed: 255.., named: [], .. }));
+    numbers.map(|draw| (draw.var, rng.u64(1..=most))).collect()
+}
+
 fn integer(word: u64, allowed: u64, seen: u64, mentioned: u64, rng: &mut Rng) -> u64 {
     let width = (64 - allowed.leading_zeros()).max(1);
     if width == 1 {

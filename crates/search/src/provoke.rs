@@ -15,21 +15,24 @@ impl<S: Subject> Explorer<S> {
         let mut parent = Trace::default();
         for input in self.corpus.clone() {
             self.replay(&input, &mut parent);
-            let checks = parent
-                .events
-                .iter()
-                .filter(|event| event.is_aside && self.edge(2 * event.fork + 1 - event.taken).any == 0);
-            let failures: Vec<_> = checks.map(|event| (event.value, event.value.word ^ 1)).take(FIRST_DRAWS).collect();
-            let mut changes: Vec<_> = failures.into_iter().map(|want| self.invert(&parent, &[want], &[])).collect();
-            for draw in parent.draws.iter().take(FIRST_DRAWS) {
-                if let Domain::Bits { allowed: allowed @ 255.., named: [], is_signed } = self.subject.domain(draw.var) {
-                    let ends = if is_signed {
-                        [allowed >> 1, allowed ^ allowed >> 1, allowed, 0]
-                    } else {
-                        [allowed, 1, 64, 0]
-                    };
-                    changes.extend(ends.into_iter().filter(|&end| end != draw.word).map(|end| vec![(draw.var, end)]));
+            let mut changes = Vec::new();
+            for event in &parent.events {
+                let other = self.other_edge(event);
+                if self.edge(other).any == 0 && changes.len() < FIRST_DRAWS {
+                    let word = self.word_for(&parent, event, other);
+                    changes.push(self.invert(&parent, &[(event.value, word)], &[]));
                 }
+            }
+            for draw in parent.draws.iter().take(FIRST_DRAWS) {
+                let ends = match self.subject.domain(draw.var) {
+                    Domain::Bits { allowed: 1, .. } => vec![0, 1],
+                    Domain::Bits { allowed, named: [], is_signed: true } => {
+                        vec![allowed >> 1, allowed ^ allowed >> 1, allowed, 0]
+                    }
+                    Domain::Bits { allowed, named: [], is_signed: false } => vec![allowed, 1, 64 & allowed, 0],
+                    _ => continue,
+                };
+                changes.extend(ends.into_iter().filter(|&end| end != draw.word).map(|end| vec![(draw.var, end)]));
             }
             for changes in changes {
                 if self.work >= limit {

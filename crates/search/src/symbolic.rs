@@ -7,8 +7,8 @@ use crate::{Edge, Event, Explorer, Input, Subject, Trace};
 
 /// The work of starting the solver, of one query however small, and of one unit of the solver's effort.
 const START_WORK: u64 = 300_000;
-const QUERY_WORK: u64 = 40_000;
-const EFFORT_WORK: u64 = 10;
+const QUERY_WORK: u64 = 60_000;
+const EFFORT_WORK: u64 = 15;
 /// Past this many inputs a query is left to the concrete search.
 const MOST_FREE: usize = 96;
 const MOST_QUERIES: u32 = 4;

@@ -85,6 +85,11 @@ impl<S: Subject> Explorer<S> {
                 let other = self.other_edge(&parent.events[index]);
                 Some(self.steer(input, changes, parent, index, other))
             }
+            (15, _) if self.rng.u8(..3) == 0 => {
+                let changed = input.with(&mutate::small_stretch(&self.subject, parent, &mut self.rng));
+                self.try_input(&changed);
+                Some(changed)
+            }
             (13, _) if edge.is_some() => self.climb(input, parent, edge?),
             _ => {
                 let changed = input.with(&self.mutations(parent, &[]));

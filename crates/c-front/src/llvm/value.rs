@@ -260,6 +260,23 @@ impl<'m> Value<'m> {
         unsafe { LLVMGEPGetNoWrapFlags(self.0) & llvm_sys::LLVMGEPFlagNUW != 0 }
     }
 
+    /// Of a function: the two words of its `func_sanitize` metadata.
+    pub fn type_mark(self) -> Option<u64> {
+        const KIND: &str = "func_sanitize";
+        let mut words = [std::ptr::null_mut(); 2];
+        unsafe {
+            let context = LLVMGetTypeContext(LLVMTypeOf(self.0));
+            let (kind, mut count) = (LLVMGetMDKindIDInContext(context, KIND.as_ptr().cast(), KIND.len() as u32), 0);
+            let entries = LLVMGlobalCopyAllMetadata(self.0, &mut count);
+            let found = (0..count as u32).find(|&index| LLVMValueMetadataEntriesGetKind(entries, index) == kind);
+            let node =
+                found.map(|index| LLVMMetadataAsValue(context, LLVMValueMetadataEntriesGetMetadata(entries, index)));
+            LLVMDisposeValueMetadataEntries(entries);
+            LLVMGetMDNodeOperands(node.filter(|&node| LLVMGetMDNodeNumOperands(node) == 2)?, words.as_mut_ptr());
+            Some(LLVMConstIntGetZExtValue(words[0]) | LLVMConstIntGetZExtValue(words[1]) << 32)
+        }
+    }
+
     pub fn int_predicate(self) -> IntPredicate {
         unsafe { LLVMGetICmpPredicate(self.0) }
     }

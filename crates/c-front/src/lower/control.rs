@@ -24,6 +24,7 @@ fn trap_of(block: Block<'_>) -> Option<Trap> {
     // Clang's `SanitizerHandler` numbers.
     Some(match call.operand(0).number()? {
         5 => Trap::FloatCast,
+        6 => Trap::FunctionType,
         8 => Trap::Builtin,
         10 => Trap::InvalidValue,
         16 => Trap::NullArgument,

@@ -122,6 +122,7 @@ impl<'m> Linker<'_, '_, 'm> {
         let function = Function {
             is_static: code.is_internal(),
             never_returns: code.never_returns(),
+            type_mark: code.type_mark().unwrap_or(0),
             ..self.describe(code.name())
         };
         let id = self.functions.push(function);
@@ -141,6 +142,7 @@ impl<'m> Linker<'_, '_, 'm> {
             is_static: false,
             never_returns: false,
             is_pure: outline.is_pure(symbol),
+            type_mark: 0,
         }
     }
 

@@ -48,6 +48,7 @@ pub struct Confirmation {
     pub findings: Vec<Reproduction>,
     /// Why the tests did not run under gcc, if they did not: it is missing, or it rejects the source itself.
     pub gcc_skipped: Option<String>,
+    has_functions: bool,
     profile: Profile,
     /// Of each test that passed.
     counts: Vec<Option<Counts>>,
@@ -95,7 +96,19 @@ pub fn confirm(draft: &Draft) -> Result<Confirmation, Error> {
     }
     let source = draft.source.canonicalize().map_err(Error::at(draft.source))?;
     let object = workshop.object(Compiler::Clang);
-    Ok(Confirmation { tests, findings, gcc_skipped: gcc.err(), profile, counts, source, object, scratch })
+    let has_functions =
+        draft.program.functions.values().any(|it| it.origin == vouchsafe_ir::Origin::File && it.body.is_some());
+    Ok(Confirmation {
+        tests,
+        findings,
+        gcc_skipped: gcc.err(),
+        has_functions,
+        profile,
+        counts,
+        source,
+        object,
+        scratch,
+    })
 }
 
 /// A finding under a name that no test has, since here they share a file.
@@ -135,6 +148,10 @@ fn reproduction(ending: Ending) -> Reproduction {
 impl Confirmation {
     /// What llvm-cov says after a run of just the tests for which `kept` is true. Tests that failed never count.
     pub fn llvm_cov(&self, kept: &[bool]) -> Result<LlvmCov, Error> {
+        // llvm-cov refuses an object without any instrumented function.
+        if !self.has_functions {
+            return Ok(LlvmCov::default());
+        }
         let counts = self.counts.iter().zip(kept).filter_map(|(counts, &kept)| counts.as_ref().filter(|_| kept));
         let dir = tempfile::tempdir_in(&self.scratch).map_err(Error::at(self.scratch.path()))?;
         let (raw, merged) = (dir.path().join("kept.profraw"), dir.path().join("kept.profdata"));

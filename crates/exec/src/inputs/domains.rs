@@ -42,6 +42,10 @@ impl Inputs<'_> {
                 offset == 0 && target.is_some_and(|ty| types.is_same(ty, pointee))
             }
             _ if wants_function => false,
+            (Referent::Stream, _) => {
+                let stream = self.image.stream_at(offset).and_then(|global| types.pointee(global.ty?));
+                stream.is_some_and(|file| is_vague || types.is_same(file, pointee))
+            }
             (Referent::Global(global), _) => {
                 let global = &program.globals[global];
                 matches!(global.kind, GlobalKind::Defined | GlobalKind::Extern)

@@ -6,7 +6,7 @@ use vouchsafe_solve::{BinOp, Cause, UnOp, Value, address, object_of, offset_of};
 use super::bounds::Access;
 use super::{read_word, tag};
 use crate::machine::{Machine, Step};
-use crate::{Fault, Write};
+use crate::{Fault, ObjectId, Referent, Role, Write};
 
 impl<'p> Machine<'p> {
     /// The object and the index in its bytes, if nothing about the access needs a closer look.
@@ -59,9 +59,20 @@ impl<'p> Machine<'p> {
             let value = self.graph().table(8 * size, word, pointer, address(id, 0));
             return Ok(if class == Class::Pointer && word != 0 { self.graph().mark_address(value) } else { value });
         }
+        if let (Some(mark), offset @ (-8 | -4), 4) = (self.type_mark(id), offset_of(pointer.word), size) {
+            return Ok(read_word(&mark.to_le_bytes(), (offset + 8) as usize, 4).into());
+        }
         let (place, at) = self.reach(pointer, Access { size: u64::from(size).into(), align, class: Some(class) })?;
         self.settle(place, at, size.into(), size, class)?;
         Ok(self.value_at(place, at, size, class))
+    }
+
+    /// What a call through a pointer finds before the function's code; `None` if the object is no function.
+    fn type_mark(&self, id: ObjectId) -> Option<u64> {
+        match self.image.referent(id) {
+            Referent::Function(function) => Some(self.program.functions[function].type_mark),
+            _ => matches!(self.inputs.role(id)?, Role::Callback(_)).then_some(0),
+        }
     }
 
     /// The value of settled bytes.

@@ -1,6 +1,6 @@
 //! Finds the object behind a pointer, grows it if it is an input, and says what is wrong if nothing is there.
 
-use vouchsafe_ir::{Class, GlobalKind, Origin, TypeId, TypeKind};
+use vouchsafe_ir::{Class, GlobalKind, TypeId, TypeKind};
 use vouchsafe_search::Hint;
 use vouchsafe_solve::{BinOp, Cause, Op, Value, address, object_of, offset_of};
 
@@ -81,8 +81,7 @@ impl<'p> Machine<'p> {
     fn add_global(&mut self, id: ObjectId, global: vouchsafe_ir::GlobalId) -> usize {
         let (definition, initial) = (&self.program.globals[global], &self.image.global_bytes[global.as_u32() as usize]);
         let is_input = matches!(definition.kind, GlobalKind::Defined | GlobalKind::Extern) && definition.ty.is_some();
-        let is_stream =
-            definition.origin == Origin::System && ["stdin", "stdout", "stderr"].contains(&definition.name.as_str());
+        let stream = crate::image::stream_offset(definition);
         let shape = Shape {
             storage: Storage::Global,
             element: definition.ty,
@@ -96,9 +95,9 @@ impl<'p> Machine<'p> {
         let used = self.image.nonzero_lengths[global.as_u32() as usize];
         self.trace.work += object.materialise(used as i64) as u64 / 16;
         object.bytes[..used].copy_from_slice(&initial[..used]);
-        if is_stream {
+        if let Some(stream) = stream {
             object.materialise(8);
-            object.put(0, 8, address(self.image.stream_id(), 0).into(), tag::POINTER);
+            object.put(0, 8, address(self.image.stream_id(), stream).into(), tag::POINTER);
         }
         place
     }

@@ -78,7 +78,7 @@ impl<'p> Machine<'p> {
             return self.null_use(pointer);
         }
         let (id, mut origin) = (object_of(pointer.word), 0);
-        if let Referent::Input(_) = self.image.referent(id) {
+        if self.inputs.role(id).is_some_and(|role| !matches!(role, crate::Role::Callback(_))) {
             let place = self.object_at(pointer)?;
             if let Some(record) = record.filter(|_| self.memory.objects[place].shape.storage == Storage::Pointee) {
                 self.retype(place, offset_of(pointer.word), record)?;

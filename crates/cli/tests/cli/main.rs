@@ -1,0 +1,6 @@
+//! Uses the command as a user would.
+
+mod constructs;
+mod findings;
+mod generation;
+mod project;
