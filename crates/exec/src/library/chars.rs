@@ -17,7 +17,7 @@ const CLASSES: [(&str, Test); 12] = [
     ("isalpha", u8::is_ascii_alphabetic),
     ("isdigit", u8::is_ascii_digit),
     ("isxdigit", u8::is_ascii_hexdigit),
-    ("isspace", |char| b" \t\n\x0b\x0c\r".contains(char)),
+    ("isspace", is_space),
     ("isprint", |char| (b' '..=b'~').contains(char)),
     ("isgraph", u8::is_ascii_graphic),
     ("isblank", |char| b" \t".contains(char)),
@@ -28,6 +28,11 @@ const CLASSES: [(&str, Test); 12] = [
 
 /// A table starts at the character -128.
 const BELOW_ZERO: i64 = 128;
+
+/// Rust's `is_ascii_whitespace` leaves out the vertical tab.
+pub(super) fn is_space(char: &u8) -> bool {
+    b" \t\n\x0b\x0c\r".contains(char)
+}
 
 fn class_bit(index: usize) -> u16 {
     (1u16 << index).swap_bytes()

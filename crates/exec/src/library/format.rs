@@ -165,16 +165,27 @@ impl<'p> Machine<'p> {
         Ok(value)
     }
 
+    /// The argument for a `*`.
+    fn next_size(&mut self, area: &mut Value) -> Step<'p, i64> {
+        let given = self.next_argument(area, 4, Class::Int)?;
+        let size = signed(given.word, 32);
+        if size.unsigned_abs() > WIDEST {
+            self.hint(BinOp::ULe, 32, given, 8);
+        }
+        Ok(size)
+    }
+
     fn convert(&mut self, mut spec: Spec, area: &mut Value) -> Step<'p, Vec<Value>> {
-        for (is_argument, field) in
-            [(spec.width_is_argument, &mut spec.width), (spec.precision_is_argument, &mut spec.precision)]
-        {
-            let given = if is_argument { self.next_argument(area, 4, Class::Int)? } else { ZERO };
-            *field = if is_argument { Some(given.word) } else { *field };
-            if field.is_some_and(|it| it > WIDEST) {
-                self.hint(BinOp::ULe, 32, given, 8);
-                return Err(Stop::Implausible);
-            }
+        if spec.width_is_argument {
+            let width = self.next_size(area)?;
+            spec.flags.extend((width < 0).then_some('-'));
+            spec.width = Some(width.unsigned_abs());
+        }
+        if spec.precision_is_argument {
+            spec.precision = self.next_size(area)?.try_into().ok();
+        }
+        if spec.width.max(spec.precision) > Some(WIDEST) {
+            return Err(Stop::Implausible);
         }
         self.spend(40)?;
         let mut chars = match spec.conversion {

@@ -5,6 +5,7 @@ use std::ffi::CString;
 use vouchsafe_ir::Class;
 use vouchsafe_solve::{BinOp, Reading, UnOp, Value};
 
+use super::chars::is_space;
 use super::{Model, ZERO, further};
 use crate::Stop;
 use crate::calls::Arguments;
@@ -67,7 +68,7 @@ impl<'p> Machine<'p> {
     /// How many white-space characters come first.
     pub(super) fn skip_spaces(&mut self, start: Value) -> Step<'p, u64> {
         let mut length = 0;
-        while b" \t\n\x0b\x0c\r".contains(&(self.char_at(start, length)?.word as u8)) {
+        while is_space(&(self.char_at(start, length)?.word as u8)) {
             length += 1;
         }
         Ok(length)
@@ -135,7 +136,10 @@ impl<'p> Machine<'p> {
             let index = chars.len() as u64;
             let char = if index < width { self.char_at(start, spaces + index)? } else { ZERO };
             chars.push(char);
-            if !(char.word as u8).is_ascii_alphanumeric() && !b"+-.".contains(&(char.word as u8)) {
+            // A NaN may have a payload: `nan(0x1)`.
+            let is_nan = chars.iter().take(2).any(|char| b"nN".contains(&(char.word as u8)));
+            let marks: &[u8] = if is_nan { b"+-(_)" } else { b"+-." };
+            if !(char.word as u8).is_ascii_alphanumeric() && !marks.contains(&(char.word as u8)) {
                 break CString::new(chars[..chars.len() - 1].iter().map(|char| char.word as u8).collect::<Vec<_>>())
                     .unwrap_or_default();
             }

@@ -3,7 +3,9 @@
 use vouchsafe_ir::Class;
 use vouchsafe_solve::{BinOp, UnOp, Value};
 
+use super::chars::is_space;
 use super::format::{Length, Spec};
+use super::numbers::Parsed;
 use super::{ZERO, further};
 use crate::Stop;
 use crate::calls::Arguments;
@@ -16,7 +18,7 @@ fn char_set(text: &[u8]) -> Option<([bool; 256], usize)> {
     let end = start + 1 + text.get(start + 1..)?.iter().position(|&char| char == b']')?;
     let (listed, mut set) = (&text[start..end], [is_negated; 256]);
     for (index, &char) in listed.iter().enumerate() {
-        let is_range = char == b'-' && index > 0 && index + 1 < listed.len();
+        let is_range = char == b'-' && index > 0 && listed.get(index + 1).is_some_and(|&to| listed[index - 1] <= to);
         let members = if is_range { listed[index - 1]..=listed[index + 1] } else { char..=char };
         members.for_each(|member| set[usize::from(member)] = !is_negated);
     }
@@ -33,7 +35,7 @@ impl<'p> Machine<'p> {
             let Some(&expected) = format.get(index) else { return Ok(Value::constant(assigned)) };
             let (here, tag) = (further(text, read), 4 * index as u32);
             index += 1;
-            if expected.is_ascii_whitespace() {
+            if is_space(&expected) {
                 read += self.skip_spaces(here)?;
                 continue;
             }
@@ -62,6 +64,7 @@ impl<'p> Machine<'p> {
                 }
                 b'd' | b'i' | b'u' | b'x' | b'X' | b'o' => {
                     let parsed = self.integer_at(here, width, spec.radix(), b"di".contains(&spec.conversion), tag)?;
+                    self.require_portable(here, width, &parsed, &spec)?;
                     target
                         .filter(|_| parsed.length > 0)
                         .map_or(Ok(()), |it| self.store_integer(it, parsed.value, spec.length))?;
@@ -70,15 +73,14 @@ impl<'p> Machine<'p> {
                 b'f' | b'g' | b'e' | b'G' | b'E' if spec.length != Length::Extended => {
                     let size = if spec.length == Length::Long { 8 } else { 4 };
                     let parsed = self.real_at(here, width, 8 * size, tag)?;
+                    self.require_portable(here, width, &parsed, &spec)?;
                     target
                         .filter(|_| parsed.length > 0)
                         .map_or(Ok(()), |it| self.store(it, parsed.value, size, size, Class::Float))?;
                     parsed.length
                 }
                 b's' | b'c' | b'[' if spec.length == Length::Int => {
-                    let mut set = std::array::from_fn(|char| {
-                        spec.conversion == b'c' || !b" \t\n\x0b\x0c\r".contains(&(char as u8))
-                    });
+                    let mut set = std::array::from_fn(|char| spec.conversion == b'c' || !is_space(&(char as u8)));
                     if spec.conversion == b'[' {
                         let (listed, length) = char_set(&format[index..]).ok_or(Stop::Implausible)?;
                         (set, index) = (listed, index + length);
@@ -100,6 +102,31 @@ impl<'p> Machine<'p> {
         };
         let is_at_end = self.char_at(failure, 0)?.word == 0;
         Ok(Value::constant(if assigned == 0 && is_at_end { u32::MAX.into() } else { assigned }))
+    }
+
+    /// Refuses a number that is out of range, which C leaves undefined, or that breaks off as `0x` and `1e+` do, of which
+    /// libraries consume different amounts.
+    fn require_portable(&mut self, start: Value, width: u64, parsed: &Parsed, spec: &Spec) -> Step<'p> {
+        if parsed.is_out_of_range {
+            self.hint(BinOp::Eq, self.trace.graph.term(parsed.value).bits, parsed.value, 0);
+            return Err(Stop::Implausible);
+        }
+        if parsed.length == 0 {
+            return Ok(());
+        }
+        let last = self.char_at(start, parsed.length - 1)?.word as u8;
+        let next = if parsed.length < width { self.char_at(start, parsed.length)? } else { ZERO };
+        let is_real = b"fgeGE".contains(&spec.conversion);
+        let breaks_off = match (last.to_ascii_lowercase(), (next.word as u8).to_ascii_lowercase()) {
+            (b'0', b'x') => is_real || matches!(spec.radix(), 0 | 16),
+            (_, b'e' | b'p') | (b'f', b'i') | (b'n', b'(') | (b')', _) => is_real,
+            _ => false,
+        };
+        if breaks_off {
+            self.hint(BinOp::Eq, 8, next, u64::from(b' '));
+            return Err(Stop::Implausible);
+        }
+        Ok(())
     }
 
     fn scan_chars(&mut self, start: Value, width: u64, set: &[bool; 256], tag: u32) -> Step<'p, Vec<Value>> {
