@@ -38,6 +38,12 @@ fn lists(names: &str, name: &str) -> bool {
 }
 
 impl Function {
+    /// The names of the library functions and allocators.
+    pub fn real_names() -> impl Iterator<Item = String> {
+        let floats = MATH.split_ascii_whitespace().map(|double| format!("{double}f"));
+        [ALLOCATORS, LIBRARY, MATH].into_iter().flat_map(str::split_ascii_whitespace).map(str::to_owned).chain(floats)
+    }
+
     pub fn treatment(&self) -> Treatment {
         let name = self.name.as_str();
         let is_math = lists(MATH, name) || name.strip_suffix('f').is_some_and(|double| lists(MATH, double));
