@@ -53,8 +53,11 @@ impl Inputs<'_> {
                     && target.is_some_and(fits)
             }
             (_, Some(Role::Pointee(_))) => {
+                // In an object without a type, only a buffer's pointer can stand anywhere but at the start.
+                let is_in_buffer =
+                    types.class(pointee).is_some() && offset % i64::from(types[pointee].align.max(1)) == 0;
                 offset.abs() <= LARGEST_INPUT
-                    && target.map_or(offset % i64::from(types[pointee].align.max(1)) == 0, fits)
+                    && target.map_or(offset == 0 || is_in_buffer || (is_vague && offset > 0), fits)
             }
             _ => false,
         }

@@ -1,6 +1,7 @@
 //! The inputs of one subject. Each gets its number when a run first reads it, and keeps it for all later runs.
 
 mod domains;
+mod links;
 
 use std::sync::Arc;
 

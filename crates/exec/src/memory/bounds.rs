@@ -210,13 +210,13 @@ impl<'p> Machine<'p> {
         std::iter::successors(Some(pointer), base).last().filter(|&root| graph.as_var(root).is_some_and(is_pointer))
     }
 
-    /// Suggests giving the input behind a pointer an object of its own.
+    /// Suggests giving the input behind a pointer another object.
     pub(crate) fn suggest_object(&mut self, pointer: Value) {
         if let Some(root) = self.pointer_input(pointer)
             && let Some(var) = self.trace.graph.as_var(root)
-            && root.word != self.inputs.vars[var].own
         {
-            self.trace.hints.push(Hint::Set(var, self.inputs.vars[var].own));
+            let others = self.inputs.likely_targets(var).filter(|&target| target != root.word);
+            self.trace.hints.extend(others.map(|target| Hint::Set(var, target)));
         }
     }
 

@@ -52,3 +52,16 @@ int is_aligned(const uint32_t *word)
         return 0;
     return *word > 10 ? 1 : 2;
 }
+
+struct ring { struct ring *next, *prev; };
+
+int drain(struct ring *head)
+{
+    int taken = 0;
+    for (; head->next != head; taken++) {
+        struct ring *first = head->next;
+        first->prev->next = first->next;
+        first->next->prev = first->prev;
+    }
+    return taken == 2 ? -1 : taken;
+}
