@@ -75,10 +75,26 @@ static void send_record(int kind, int status, char *start, char *end)
     insist(syscall(SYS_writev, records, parts, 2) == (long)sizeof header + (end - start), "cannot report");
 }
 
+/* Sends the index and the value of each item that is not zero: a test touches few of a large file's counters. */
+static void send_nonzero(int kind, const char *start, const char *end, size_t item_size)
+{
+    size_t items = (size_t)(end - start) / item_size, used = 0, i;
+    uint64_t *pairs = reserve(16 * items + 1);
+
+    for (i = 0; i < items; i++) {
+        uint64_t value = item_size == 1 ? (unsigned char)start[i] : ((const uint64_t *)start)[i];
+        if (value != 0) {
+            pairs[used++] = i;
+            pairs[used++] = value;
+        }
+    }
+    send_record(kind, 0, (char *)pairs, (char *)(pairs + used));
+}
+
 static void send_counts(void)
 {
-    send_record(COUNTERS_RECORD, 0, __llvm_profile_begin_counters(), __llvm_profile_end_counters());
-    send_record(BITMAP_RECORD, 0, __llvm_profile_begin_bitmap(), __llvm_profile_end_bitmap());
+    send_nonzero(COUNTERS_RECORD, __llvm_profile_begin_counters(), __llvm_profile_end_counters(), 8);
+    send_nonzero(BITMAP_RECORD, __llvm_profile_begin_bitmap(), __llvm_profile_end_bitmap(), 1);
 }
 
 static void prepare_child(void)

@@ -23,12 +23,11 @@ pub struct Counts {
 
 impl Counts {
     pub fn set_counters(&mut self, bytes: &[u8]) {
-        let counters = bytes.as_chunks().0.iter().map(|&word| u64::from_le_bytes(word));
-        self.counters = counters.enumerate().filter(|&(_, count)| count != 0).collect();
+        self.counters = indexed(bytes).collect();
     }
 
     pub fn set_bitmap(&mut self, bytes: &[u8]) {
-        self.bitmap = bytes.iter().copied().enumerate().filter(|&(_, bits)| bits != 0).collect();
+        self.bitmap = indexed(bytes).map(|(index, bits)| (index, bits as u8)).collect();
     }
 }
 
@@ -43,6 +42,11 @@ pub struct Profile {
 
 fn word(bytes: &[u8], offset: usize) -> Option<u64> {
     Some(u64::from_le_bytes(*bytes.get(offset..)?.first_chunk()?))
+}
+
+/// Pairs of words: an index and its value.
+fn indexed(bytes: &[u8]) -> impl Iterator<Item = (usize, u64)> {
+    bytes.chunks_exact(16).filter_map(|pair| Some((word(pair, 0)? as usize, word(pair, 8)?)))
 }
 
 fn name_hash(name: &str) -> u64 {
