@@ -79,6 +79,7 @@ impl Folder {
             let mut file = tempfile::Builder::new().permissions(mode).tempfile_in(&self.path)?;
             file.write_all(&convention.apply(text))?;
             file.as_file().sync_data()?;
+            fs::create_dir_all(path.parent().unwrap_or(&self.path))?;
             file.persist(&path)?;
             Ok(())
         };

@@ -1,5 +1,6 @@
 //! Writes a suite into a folder that may hold an earlier one, without losing anything of the user's.
 
+use std::collections::BTreeMap;
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
@@ -27,8 +28,22 @@ pub struct Written {
     pub left_alone: Vec<PathBuf>,
 }
 
+/// What is stored beside the tests.
+#[derive(Default)]
+pub struct Evidence {
+    pub results: String,
+    /// Each text by its name, which starts with [`PROOFS`].
+    pub proofs: BTreeMap<String, String>,
+}
+
+pub const PROOFS: &str = "proofs/";
+
 /// If it refuses, it has changed nothing.
-pub fn write(draft: &Draft, dir: &Path, results_json: impl FnOnce(&Renamed) -> String) -> Result<Written, Error> {
+pub fn write(
+    draft: &Draft,
+    dir: &Path,
+    evidence: impl FnOnce(&Renamed, &Layout) -> Evidence,
+) -> Result<Written, Error> {
     std::fs::create_dir_all(dir).map_err(Error::at(dir))?;
     let folder = Folder::lock(dir)?;
     let layout = Layout::of(draft, &folder.path)?;
@@ -73,7 +88,9 @@ pub fn write(draft: &Draft, dir: &Path, results_json: impl FnOnce(&Renamed) -> S
     update.runtime(runtime::CODE_NAME, runtime::CODE)?;
     update.makefile(&makefile(&layout)?)?;
     update.offer(".gitignore", &format!("/{BUILD_FOLDER}/\n"))?;
-    update.replace(RESULTS, results_json(&naming.renamed))?;
+    let Evidence { results, proofs } = evidence(&naming.renamed, &layout);
+    update.proofs(proofs)?;
+    update.replace(RESULTS, results)?;
 
     let left_alone = update.left_alone.iter().map(|name| dir.join(name)).collect();
     update.folder.commit(&update.old, &update.new)?;
@@ -208,6 +225,16 @@ impl Update {
     /// For a file without which the suite would not work, or would make false claims.
     fn replace(&mut self, name: &str, text: String) -> Result<(), Error> {
         if self.offer(name, &text)? { Ok(()) } else { Err(self.in_the_way(name)) }
+    }
+
+    /// Writes these proofs, and removes our older ones.
+    fn proofs(&mut self, proofs: BTreeMap<String, String>) -> Result<(), Error> {
+        for name in self.old.files().filter(|name| name.starts_with(PROOFS) && !proofs.contains_key(*name)) {
+            if self.folder.read(name)?.is_some_and(|text| self.old.generated(name, &text)) {
+                self.folder.stage(name, None);
+            }
+        }
+        proofs.into_iter().try_for_each(|(name, text)| self.replace(&name, text))
     }
 
     /// Writes a whole file unless the user has made it theirs, and says whether it did.

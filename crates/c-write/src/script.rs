@@ -83,7 +83,8 @@ impl Script {
             .filter(|lines: &&Vec<String>| !lines.is_empty())
             .map(|lines| lines.iter().map(|line| wrap(line)).collect())
             .collect();
-        format!("/* {} */\nTEST({name})\n{{\n{}}}\n", comment.join("\n * "), paragraphs.join("\n"))
+        let comment = if comment.is_empty() { String::new() } else { format!("/* {} */\n", comment.join("\n * ")) };
+        format!("{comment}TEST({name})\n{{\n{}}}\n", paragraphs.join("\n"))
     }
 }
 

@@ -42,6 +42,12 @@ pub struct Gen {
     /// When to stub a function of the same file
     #[arg(long, value_enum, default_value_t = Isolation::Needed)]
     isolate: Isolation,
+    /// The form of MC/DC to aim for
+    #[arg(long, value_enum, default_value_t = Mcdc::UniqueCause)]
+    mcdc: Mcdc,
+    /// Assumptions and justifications [default: the nearest vouchsafe.toml at or above the file]
+    #[arg(long, value_name = "FILE")]
+    config: Option<PathBuf>,
     /// Threads to search with [default: one for each core]
     #[arg(long, short, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
     jobs: Option<u16>,
@@ -66,6 +72,14 @@ enum Isolation {
     Always,
 }
 
+#[derive(Clone, Copy, ValueEnum)]
+enum Mcdc {
+    /// A pair differs in one evaluated condition
+    UniqueCause,
+    /// Other conditions may differ where they have no effect
+    Masking,
+}
+
 fn budget(text: &str) -> Result<f64, String> {
     let seconds = text.parse().ok().filter(|&seconds| seconds > 0.0 && seconds <= LARGEST_BUDGET);
     seconds.ok_or_else(|| format!("expected a number of seconds above 0 and at most {LARGEST_BUDGET}"))
@@ -86,6 +100,11 @@ impl Gen {
                 Isolation::Needed => Isolate::Needed,
                 Isolation::Always => Isolate::Always,
             },
+            criterion: match self.mcdc {
+                Mcdc::UniqueCause => vouchsafe_evidence::Criterion::UniqueCause,
+                Mcdc::Masking => vouchsafe_evidence::Criterion::Masking,
+            },
+            config: self.config,
             all_findings: self.all_findings,
         }
     }

@@ -14,7 +14,7 @@ pub struct Summary<'a> {
 }
 
 /// Rounded down, so that 100% means all.
-fn share(Tally { covered, total }: Tally) -> String {
+fn share(Tally { covered, total, .. }: Tally) -> String {
     match (covered * 1000).checked_div(total) {
         Some(permille) => format!("{covered}/{total} {:3}.{}%", permille / 10, permille % 10),
         None => "-".to_owned(),
@@ -53,10 +53,10 @@ impl Summary<'_> {
         row("Total", results.tests.len().to_string(), results.coverage)?;
         let llvm = results.llvm_cov;
         let (branches, conditions) = (
-            Tally { covered: llvm.branches_covered, total: llvm.branches },
-            Tally { covered: llvm.conditions_covered, total: llvm.conditions },
+            Tally { covered: llvm.branches_covered, total: llvm.branches, ..Tally::default() },
+            Tally { covered: llvm.conditions_covered, total: llvm.conditions, ..Tally::default() },
         );
-        row("File, as by llvm-cov", String::new(), Coverage { branches, conditions })
+        row("File, as by llvm-cov", String::new(), Coverage { branches, conditions, ..Coverage::default() })
     }
 
     fn open_goals(&self, f: &mut Formatter) -> Result {

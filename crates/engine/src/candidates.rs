@@ -16,6 +16,7 @@ pub(crate) struct Candidate {
     pub script: Script,
     pub facts: Vec<Fact>,
     pub counters: Counters,
+    pub executed: BTreeMap<FunctionId, BTreeSet<vouchsafe_ir::Pc>>,
     pub basis: Basis,
     pub reliance: Reliance,
     pub stop: Ending,
@@ -66,13 +67,14 @@ pub(crate) fn candidates<'p>(
             Some(Stop::Hangs) => Ending::Hangs,
             Some(_) => return None,
         };
-        let counters = machine.record.take()?.counters;
+        let vouchsafe_exec::Record { counters, executed, .. } = machine.record.take()?;
         Some(Candidate {
             function,
             name: String::new(),
             script,
             facts,
             counters,
+            executed,
             basis,
             reliance: machine.reliance(),
             stop,

@@ -80,6 +80,7 @@ impl Findings {
                     folded,
                     reproducer,
                     native_report: None,
+                    goal: None,
                 },
                 fault,
             ));

@@ -7,8 +7,10 @@ use vouchsafe_c_write::{comment_text, slug};
 use vouchsafe_exec::Reliance;
 use vouchsafe_ir::{Excerpt, Mark, Program};
 
+use vouchsafe_prove::Target;
+
 use crate::candidates::Candidate;
-use crate::goals::{SourceGoal, Target};
+use crate::goals::SourceGoal;
 
 /// How many claims a comment spells out.
 const MOST_CLAIMS: usize = 3;

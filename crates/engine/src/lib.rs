@@ -2,6 +2,7 @@
 
 mod candidates;
 mod confirmation;
+mod evidence;
 mod findings;
 mod goals;
 mod labels;

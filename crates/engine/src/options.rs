@@ -24,6 +24,9 @@ pub struct Options {
     /// Empty for all.
     pub functions: Vec<String>,
     pub isolate: Isolate,
+    pub criterion: vouchsafe_evidence::Criterion,
+    /// The `vouchsafe.toml`, if it is not the nearest one.
+    pub config: Option<PathBuf>,
     /// Whether folded findings get reproducers too.
     pub all_findings: bool,
 }

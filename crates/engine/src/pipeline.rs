@@ -2,14 +2,16 @@
 
 use std::collections::BTreeSet;
 
-use vouchsafe_c_suite::{Confirmation, Draft, Written};
+use sha2::{Digest, Sha256};
+use vouchsafe_c_suite::{Confirmation, Draft, Evidence, Written};
 use vouchsafe_c_write::Writer;
-use vouchsafe_evidence::{Coverage, Disagreement, FORMAT, FunctionSummary, Goal, LlvmCov, Results, TestRecord};
+use vouchsafe_evidence::{Disagreement, FORMAT, LlvmCov, Results, Source};
 use vouchsafe_exec::Image;
 use vouchsafe_ir::{FunctionId, Origin, Program};
 
 use crate::candidates::{Candidate, candidates, without_phantoms};
 use crate::confirmation::{is_about_call_order, objection};
+use crate::evidence::{self, Execution, Lists};
 use crate::findings::Findings;
 use crate::verdicts::{Obstacles, verdicts};
 use crate::{Options, Progress, Stage, goals, labels, schedule, select};
@@ -25,6 +27,8 @@ pub enum Error {
     Suite(#[from] vouchsafe_c_suite::Error),
     #[error("{file} defines no function named `{name}`")]
     NoSuchFunction { file: String, name: String },
+    #[error("cannot read {0}: {1}")]
+    Unreadable(std::path::PathBuf, std::io::Error),
     #[error("cannot start threads: {0}")]
     Threads(#[from] rayon::ThreadPoolBuildError),
 }
@@ -43,8 +47,11 @@ pub fn generate(options: &Options, progress: &dyn Progress) -> Result<Generated,
         let loaded = vouchsafe_c_front::load(&options.source, &options.flags)?;
         let (image, twin) = (Image::new(&loaded.program), loaded.shifted.as_ref().map(Image::new));
         let file = options.source.file_name().unwrap_or_default().to_string_lossy();
+        let text = std::fs::read(&options.source).map_err(|cause| Error::Unreadable(options.source.clone(), cause))?;
+        let digest = format!("{:x}", Sha256::digest(text));
         let functions = subjects(&loaded.program, options)?;
-        Pipeline { options, progress, program: &loaded.program, file: &file, functions }.run(&image, twin.as_ref())
+        Pipeline { options, progress, program: &loaded.program, file: &file, digest, functions }
+            .run(&image, twin.as_ref())
     })
 }
 
@@ -66,6 +73,8 @@ struct Pipeline<'a> {
     progress: &'a dyn Progress,
     program: &'a Program,
     file: &'a str,
+    /// Of the source.
+    digest: String,
     functions: BTreeSet<FunctionId>,
 }
 
@@ -81,7 +90,7 @@ impl<'a> Pipeline<'a> {
             proposed.extend(candidates(&writer, &mut job.explorer.subject.machine, twin, inputs));
             job.explorer.rest();
         }
-        let mut proposed = labels::name(program, &self.judge(&proposed), proposed);
+        let mut proposed = labels::name(program, &self.judge(&proposed).goals, proposed);
         let findings = Findings::gather(program, file, &mut jobs, &writer, options.all_findings);
 
         progress.start(Stage::Confirming, 1);
@@ -99,32 +108,57 @@ impl<'a> Pipeline<'a> {
         let confirmed: Vec<Candidate> =
             proposed.into_iter().zip(kept).filter_map(|(candidate, kept)| kept.then_some(candidate)).collect();
 
-        let obstacles = Obstacles::new(image, &jobs);
-        let goals = verdicts(file, &self.judge(&confirmed), &confirmed, &obstacles);
+        let (obstacles, judgement) = (Obstacles::new(image, &jobs), self.judge(&confirmed));
+        let goals = verdicts(file, &judgement.goals, &confirmed, &obstacles);
+        let (decisions, execution) =
+            (evidence::decisions(program, &judgement, &goals, &confirmed), Execution::of(&confirmed));
+        let [statements, calls] = execution.sites(program, &self.functions);
+        let tests: Vec<_> = confirmed.iter().map(|candidate| evidence::test_record(program, candidate)).collect();
+        let lists =
+            Lists { goals: &goals, decisions: &decisions, statements: &statements, calls: &calls, tests: &tests };
+        let functions = lists.summaries(program, &self.functions, file, &execution);
         let vouchsafe_c_suite::LlvmCov { branches, branches_covered, conditions, conditions_covered } = llvm_cov;
         let mut results = Results {
             format: FORMAT,
             tool: concat!("vouchsafe ", env!("CARGO_PKG_VERSION")).to_owned(),
+            source: Source {
+                sha256: self.digest.clone(),
+                path: String::new(),
+                flags: Vec::new(),
+                test_file: String::new(),
+            },
             seed: options.seed,
             budget: options.budget,
-            coverage: Coverage::of(&goals),
+            criterion: options.criterion,
+            coverage: lists.coverage(functions.iter().map(|function| function.runs > 0).collect()),
             llvm_cov: LlvmCov { branches, branches_covered, conditions, conditions_covered },
-            functions: self.summaries(&goals, &confirmed),
+            functions,
+            assumptions: Vec::new(),
             findings: findings.confirmed(&confirmation.findings),
             disagreements,
             unmodelled: obstacles.unmodelled(file),
-            tests: confirmed.iter().map(|candidate| self.record(candidate)).collect(),
+            tests,
             goals,
+            decisions,
+            statements,
+            calls,
         };
-        let written = vouchsafe_c_suite::write(&self.draft(&confirmed, &writer, &findings), &options.out, |renamed| {
-            results.rename_tests(|name| renamed.get(name));
-            results.to_json()
-        })?;
+        let written =
+            vouchsafe_c_suite::write(&self.draft(&confirmed, &writer, &findings), &options.out, |renamed, layout| {
+                results.rename_tests(|name| renamed.get(name));
+                results.source = Source {
+                    path: layout.source.clone(),
+                    flags: layout.flags.clone(),
+                    test_file: layout.tests(),
+                    sha256: self.digest.clone(),
+                };
+                Evidence { results: results.to_json(), proofs: Default::default() }
+            })?;
         Ok(Generated { results, written, gcc_skipped: confirmation.gcc_skipped })
     }
 
-    fn judge(&self, candidates: &[Candidate]) -> Vec<goals::SourceGoal<'a>> {
-        goals::judge(self.program, &self.functions, candidates)
+    fn judge(&self, candidates: &[Candidate]) -> goals::Judgement<'a> {
+        goals::judge(self.program, &self.functions, self.options.criterion, candidates)
     }
 
     fn confirm(
@@ -151,36 +185,8 @@ impl<'a> Pipeline<'a> {
             program: self.program,
             callbacks: writer.callbacks(),
             isolated: isolated.into_iter().collect(),
-            tests: labels::tests(self.program, self.file, &self.judge(candidates), candidates),
+            tests: labels::tests(self.program, self.file, &self.judge(candidates).goals, candidates),
             findings: findings.reproducers.clone(),
         }
-    }
-
-    fn record(&self, candidate: &Candidate) -> TestRecord {
-        let name_of = |&function: &FunctionId| self.program.functions[function].name.clone();
-        let stubs = candidate.script.isolated.iter().map(name_of).collect();
-        TestRecord {
-            name: candidate.name.clone(),
-            function: name_of(&candidate.function),
-            basis: candidate.basis,
-            stubs,
-        }
-    }
-
-    /// Both lists are in the order of their functions.
-    fn summaries(&self, mut goals: &[Goal], mut tests: &[Candidate]) -> Vec<FunctionSummary> {
-        let summary = |&id: &FunctionId| {
-            let function = &self.program.functions[id];
-            let own_goals = goals.split_off(..goals.iter().take_while(|goal| goal.function == function.name).count());
-            let own_tests = tests.split_off(..tests.iter().take_while(|test| test.function == id).count());
-            FunctionSummary {
-                name: function.name.clone(),
-                file: self.file.to_owned(),
-                line: function.line,
-                tests: own_tests.map_or(0, |tests| tests.len() as u64),
-                coverage: Coverage::of(own_goals.unwrap_or_default()),
-            }
-        };
-        self.functions.iter().map(summary).collect()
     }
 }

@@ -8,8 +8,10 @@ use vouchsafe_exec::{Fact, Image};
 use vouchsafe_ir::{FunctionId, Mark};
 use vouchsafe_search::Stop;
 
+use vouchsafe_prove::Target;
+
 use crate::candidates::Candidate;
-use crate::goals::{SourceGoal, Target};
+use crate::goals::SourceGoal;
 use crate::schedule::Job;
 
 /// What the search knows about goals that stayed open.
@@ -100,6 +102,7 @@ pub(crate) fn verdicts(file: &str, goals: &[SourceGoal], candidates: &[Candidate
             text: source.text.clone(),
             outcome,
             in_macro: source.in_macro.clone(),
+            possibly_dead: false,
             verdict,
         }
     };

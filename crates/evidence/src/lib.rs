@@ -1,7 +1,11 @@
 //! Goals, their verdicts, findings, and the format that stores them.
 
+mod coverage;
+mod goal;
 mod mcdc;
 mod results;
 
-pub use mcdc::Vector;
+pub use coverage::*;
+pub use goal::*;
+pub use mcdc::*;
 pub use results::*;

@@ -1,42 +1,52 @@
 //! `results.json`.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+
+use crate::{Coverage, Criterion, Decision, Goal, Verdict};
 
 /// The version of the format. A reader may rely on every field of a version that it knows.
 pub const FORMAT: u32 = 1;
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+/// The evidence for one C file.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Results {
     pub format: u32,
     pub tool: String,
+    pub source: Source,
     pub seed: u64,
     /// Seconds of search for an average function.
     pub budget: f64,
+    /// The form of MC/DC that goals of kind `condition` use.
+    pub criterion: Criterion,
     pub coverage: Coverage,
     pub llvm_cov: LlvmCov,
     pub functions: Vec<FunctionSummary>,
+    pub assumptions: Vec<Assumption>,
     pub findings: Vec<Finding>,
     /// Tests that behaved otherwise natively than in the interpreter. They were dropped.
     pub disagreements: Vec<Disagreement>,
     pub unmodelled: Vec<Unmodelled>,
     pub tests: Vec<TestRecord>,
     pub goals: Vec<Goal>,
+    pub decisions: Vec<Decision>,
+    pub statements: Vec<Site>,
+    pub calls: Vec<Site>,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Tally {
-    pub covered: u64,
-    pub total: u64,
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Coverage {
-    pub branches: Tally,
-    pub conditions: Tally,
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Source {
+    /// Relative to the suite's folder.
+    pub path: String,
+    pub sha256: String,
+    /// With paths relative to the suite's folder.
+    pub flags: Vec<String>,
+    /// The file in the suite's folder that holds the tests.
+    pub test_file: String,
 }
 
 /// llvm-cov's own summary of the file, after a run of the generated tests.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct LlvmCov {
     pub branches: u64,
     pub branches_covered: u64,
@@ -44,27 +54,45 @@ pub struct LlvmCov {
     pub conditions_covered: u64,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct FunctionSummary {
     pub name: String,
     pub file: String,
     pub line: u32,
+    /// How many tests call it directly.
     pub tests: u64,
-    #[serde(flatten)]
+    /// How many tests run it, directly or not.
+    pub runs: u64,
     pub coverage: Coverage,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum GoalKind {
-    /// One outcome of a condition, or one arm of a `switch`.
-    Branch,
-    /// A pair of runs in which a condition alone decides.
-    Condition,
+/// A statement, or a call.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Site {
+    pub line: u32,
+    pub column: u32,
+    pub function: String,
+    /// Of a direct call.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub callee: Option<String>,
+    /// How many tests run it.
+    pub runs: u64,
+}
+
+/// Something that the user says holds whenever a function is called.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Assumption {
+    pub name: String,
+    /// The functions that it applies to.
+    pub functions: Vec<String>,
+    /// What it says, in C or in words.
+    pub text: String,
+    /// The file and line that state it.
+    pub stated_at: String,
 }
 
 /// What a test relies on. The greater relies on more.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Basis {
     PublicCalls,
@@ -72,39 +100,7 @@ pub enum Basis {
     SameFileStub,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(tag = "status", rename_all = "snake_case")]
-pub enum Verdict {
-    /// These tests met it in a clean native run: one for a branch, one or two for a condition.
-    Covered {
-        tests: Vec<String>,
-        basis: Basis,
-    },
-    Open {
-        reason: String,
-    },
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Goal {
-    /// Stays the same when other parts of the file are edited.
-    pub id: String,
-    pub file: String,
-    pub line: u32,
-    pub column: u32,
-    pub function: String,
-    pub kind: GoalKind,
-    pub text: String,
-    /// The value that a branch goal wants of its condition.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub outcome: Option<bool>,
-    #[serde(default, rename = "macro", skip_serializing_if = "Option::is_none")]
-    pub in_macro: Option<String>,
-    #[serde(flatten)]
-    pub verdict: Verdict,
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct TestRecord {
     pub name: String,
     pub function: String,
@@ -112,9 +108,11 @@ pub struct TestRecord {
     /// The functions of the same file that it stubs.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub stubs: Vec<String>,
+    /// The test as it was confirmed, without its comment.
+    pub text: String,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Finding {
     pub file: String,
     pub line: u32,
@@ -123,7 +121,7 @@ pub struct Finding {
     pub entry: String,
     pub kind: String,
     pub message: String,
-    /// It needs a broken contract or an invented state, or no native run showed it.
+    /// It needs a broken contract or an invented state, no native run showed it, or its goal is justified.
     pub folded: bool,
     /// Its test in `findings.c`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -131,9 +129,12 @@ pub struct Finding {
     /// What the sanitizers said of the reproducer, if they saw the fault.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub native_report: Option<String>,
+    /// The id of the goal that only undefined behaviour can meet, if that is the finding.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub goal: Option<String>,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Disagreement {
     pub function: String,
     pub message: String,
@@ -141,7 +142,7 @@ pub struct Disagreement {
     pub test: String,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 pub struct Unmodelled {
     pub file: String,
     pub line: u32,
@@ -149,27 +150,21 @@ pub struct Unmodelled {
     pub construct: String,
 }
 
-impl Coverage {
-    pub fn of<'a>(goals: impl IntoIterator<Item = &'a Goal>) -> Self {
-        let mut coverage = Self::default();
-        for goal in goals {
-            let tally = if goal.kind == GoalKind::Branch { &mut coverage.branches } else { &mut coverage.conditions };
-            tally.total += 1;
-            tally.covered += u64::from(matches!(goal.verdict, Verdict::Covered { .. }));
-        }
-        coverage
-    }
-}
-
 impl Results {
     /// Gives tests and reproducers the names that `new_name` has for them.
     pub fn rename_tests<'a>(&mut self, new_name: impl Fn(&str) -> Option<&'a String>) {
+        for test in &mut self.tests {
+            if let Some(new) = new_name(&test.name) {
+                test.text = test.text.replacen(&test.name, new, 1);
+            }
+        }
         let in_goals = self.goals.iter_mut().flat_map(|goal| match &mut goal.verdict {
             Verdict::Covered { tests, .. } => tests.as_mut_slice(),
-            Verdict::Open { .. } => &mut [],
+            _ => &mut [],
         });
+        let in_rows = self.decisions.iter_mut().flat_map(|decision| &mut decision.rows).map(|row| &mut row.test);
         let reproducers = self.findings.iter_mut().flat_map(|finding| &mut finding.reproducer);
-        for name in self.tests.iter_mut().map(|test| &mut test.name).chain(in_goals).chain(reproducers) {
+        for name in self.tests.iter_mut().map(|test| &mut test.name).chain(in_goals).chain(in_rows).chain(reproducers) {
             if let Some(new) = new_name(name) {
                 name.clone_from(new);
             }

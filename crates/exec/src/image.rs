@@ -304,7 +304,7 @@ fn operands(inst: &Inst) -> [Option<Operand>; 2] {
 fn idle_loops(body: &Body) -> Vec<Pc> {
     let next = |pc: Pc| match body.insts[pc as usize] {
         Inst::Jump { target } => Some(target),
-        Inst::Count { .. } => Some(pc + 1),
+        Inst::Count { .. } | Inst::Barrier => Some(pc + 1),
         _ => None,
     };
     let is_idle = |&pc: &Pc| {

@@ -36,21 +36,38 @@ impl<'p> Machine<'p> {
 
     /// Runs the function of the innermost frame, whose registers start at `base`.
     pub(crate) fn interpret(&mut self, function: FunctionId, body: &'p Body, base: usize) -> Step<'p, Results> {
-        let (depth, mut pc) = (self.frames.len(), 0);
-        let results = self.steps(function, body, base, &mut pc);
+        let (depth, mut pc, mut run_start) = (self.frames.len(), 0, 0);
+        let results = self.steps(function, body, base, &mut pc, &mut run_start);
+        self.note_run(function, run_start..pc);
         self.frames[depth - 1].pc = pc.saturating_sub(1);
         results
     }
 
+    /// Counts a straight run of instructions.
     #[inline(always)]
-    fn steps(&mut self, function: FunctionId, body: &'p Body, base: usize, pc: &mut Pc) -> Step<'p, Results> {
+    fn note_run(&mut self, function: FunctionId, run: std::ops::Range<Pc>) {
+        self.trace.work += run.len() as u64;
+        if let Some(record) = &mut self.record {
+            record.executed.entry(function).or_default().extend(run);
+        }
+    }
+
+    #[inline(always)]
+    fn steps(
+        &mut self,
+        function: FunctionId,
+        body: &'p Body,
+        base: usize,
+        pc: &mut Pc,
+        run_start: &mut Pc,
+    ) -> Step<'p, Results> {
         let edge_base = self.edge_base(function);
-        // Work is counted at jumps, by the length of the straight run before them.
-        let mut run_start = 0;
+
         macro_rules! jump {
             ($target:expr) => {{
-                self.spend(u64::from(*pc - run_start))?;
-                (*pc, run_start) = ($target, $target);
+                self.spend(0)?;
+                self.note_run(function, *run_start..*pc);
+                (*pc, *run_start) = ($target, $target);
                 continue;
             }};
         }
@@ -96,7 +113,7 @@ impl<'p> Machine<'p> {
                 Inst::Relate { op, dst, a, b } => (dst, self.relate(op, self.get(base, a), self.get(base, b))?),
                 Inst::Address { dst, pointer } => (dst, self.expose(self.get(base, pointer))),
                 Inst::Pointer { dst, address } => (dst, self.get(base, address)),
-                Inst::Load { dst, address, size, align, class } => {
+                Inst::Load { dst, address, size, align, class, .. } => {
                     (dst, self.load(self.get(base, address), size, align, class)?)
                 }
                 Inst::Store { value, address, size, align, class } => {
@@ -107,7 +124,7 @@ impl<'p> Machine<'p> {
                 Inst::Jump { target } => {
                     if target < *pc && self.image.functions[function.index()].idle_loops.contains(&(*pc - 1)) {
                         // Go round once, so that the loop's counters are not zero.
-                        if run_start == target {
+                        if *run_start == target {
                             return Err(Stop::Hangs);
                         }
                     }
@@ -150,7 +167,6 @@ impl<'p> Machine<'p> {
                     continue;
                 }
                 Inst::Return { count, values } => {
-                    self.trace.work += u64::from(*pc - run_start);
                     return Ok([0, 1].map(|it| {
                         if it < count { self.get(base, values[usize::from(it)]) } else { Value::default() }
                     }));
@@ -159,6 +175,7 @@ impl<'p> Machine<'p> {
                     self.start_variable_arguments(self.get(base, list))?;
                     continue;
                 }
+                Inst::Barrier => continue,
                 Inst::Unmodelled { what } => return Err(Stop::Unmodelled(&body.unmodelled[what as usize])),
             };
             self.registers[base + dst as usize] = value;

@@ -1,8 +1,8 @@
 //! All that a run did which a test has to set up or can check.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
-use vouchsafe_ir::{Class, FunctionId, TypeId, TypeKind};
+use vouchsafe_ir::{Class, FunctionId, Pc, TypeId, TypeKind};
 use vouchsafe_solve::{Cause, Value, Var, mask, object_of, offset_of};
 
 use crate::calls::{Arguments, first_slots};
@@ -76,6 +76,7 @@ pub struct Record {
     /// The address of the result.
     pub result: Option<u64>,
     pub counters: BTreeMap<FunctionId, Vec<u64>>,
+    pub executed: BTreeMap<FunctionId, BTreeSet<Pc>>,
 }
 
 impl<'p> Machine<'p> {

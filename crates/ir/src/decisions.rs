@@ -2,6 +2,9 @@
 
 use cranelift_entity::{PrimaryMap, entity_impl};
 
+use vouchsafe_evidence::Logic;
+pub use vouchsafe_evidence::Next;
+
 use crate::FunctionId;
 
 /// One way out of a `Branch` or `Switch`.
@@ -65,11 +68,10 @@ pub struct Condition {
     pub counts: [CounterSum; 2],
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Next {
-    Condition(u8),
-    /// The decision's value. A `!` around the whole decision may or may not be applied.
-    Outcome(bool),
+impl Decision {
+    pub fn logic(&self) -> Logic {
+        Logic::new(&self.conditions.iter().map(|condition| condition.next).collect::<Vec<_>>())
+    }
 }
 
 /// A `case` or `default` label, or the default that a `switch` does not spell.

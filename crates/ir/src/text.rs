@@ -5,7 +5,7 @@ use std::fmt::{self, Display, Formatter};
 use cranelift_entity::EntityRef;
 
 use crate::{
-    Body, Call, Class, ConstId, Constant, CounterSum, EdgeId, Excerpt, FunctionId, Global, Inst, Mark, Next, Operand,
+    Body, Call, Class, ConstId, Constant, CounterSum, EdgeId, Excerpt, FunctionId, Global, Inst, Mark, Operand,
     Passing, Program, Slot, TypeId,
 };
 
@@ -26,8 +26,13 @@ impl Program {
         fmt::from_fn(move |f| {
             let function = &self.functions[id];
             write!(f, "{} ; {:?}", self.declaration(function.ty, &function.name), function.origin)?;
-            let traits =
-                [(function.is_static, "static"), (function.never_returns, "noreturn"), (function.is_pure, "pure")];
+            let traits = [
+                (function.is_static, "static"),
+                (function.is_weak, "weak"),
+                (function.returns_twice, "returns twice"),
+                (function.never_returns, "noreturn"),
+                (function.is_pure, "pure"),
+            ];
             traits.iter().filter(|(holds, _)| *holds).try_for_each(|(_, name)| write!(f, ", {name}"))?;
             writeln!(f)?;
             function.body.iter().try_for_each(|body| self.write_body(f, body))?;
@@ -53,9 +58,9 @@ impl Program {
 
     fn write_global(&self, f: &mut Formatter<'_>, global: &Global) -> fmt::Result {
         const SHOWN: usize = 32;
-        let Global { name, kind, ty, origin, is_const, bytes, addresses } = global;
+        let Global { name, kind, ty, origin, is_const, is_weak, bytes, addresses } = global;
         write!(f, "{} ; {kind:?}, {origin:?}{}", self.declaration(*ty, name), if *is_const { ", const" } else { "" })?;
-        write!(f, ", {} bytes", bytes.len())?;
+        write!(f, "{}, {} bytes", if *is_weak { ", weak" } else { "" }, bytes.len())?;
         if bytes.iter().any(|&byte| byte != 0) {
             let more = if bytes.len() > SHOWN { "..." } else { "" };
             write!(f, " \"{}\"{more}", bytes[..bytes.len().min(SHOWN)].escape_ascii())?;
@@ -99,8 +104,9 @@ impl Program {
             Inst::Relate { op, dst, a, b } => format!("r{dst} = relate {op:?} {}, {}", show(a), show(b)),
             Inst::Address { dst, pointer } => format!("r{dst} = address {}", show(pointer)),
             Inst::Pointer { dst, address } => format!("r{dst} = pointer {}", show(address)),
-            Inst::Load { dst, address, size, align, class } => {
-                format!("r{dst} = load {class:?}.{size} {}, align {align}", show(address))
+            Inst::Load { dst, address, size, align, class, is_volatile } => {
+                let volatile = if is_volatile { "volatile " } else { "" };
+                format!("r{dst} = {volatile}load {class:?}.{size} {}, align {align}", show(address))
             }
             Inst::Store { value, address, size, align, class } => {
                 format!("store {class:?}.{size} {} to {}, align {align}", show(value), show(address))
@@ -124,6 +130,7 @@ impl Program {
                 format!("return {}", joined(values.into_iter().take(count.into()).map(show))).trim_end().to_owned()
             }
             Inst::VaStart { list } => format!("va_start {}", show(list)),
+            Inst::Barrier => "barrier".to_owned(),
             Inst::Unmodelled { what } => format!("unmodelled {}", body.unmodelled[what as usize]),
         }
     }
@@ -197,15 +204,6 @@ impl Display for Mark {
         match self {
             Self::Condition { decision, index, value } => write!(f, "{decision}.c{index} {value}"),
             Self::Arm(arm) => write!(f, "{arm}"),
-        }
-    }
-}
-
-impl Display for Next {
-    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Condition(index) => write!(f, "c{index}"),
-            Self::Outcome(value) => write!(f, "{value}"),
         }
     }
 }

@@ -4,7 +4,7 @@
 //! - Every register, constant, jump target, table, call, counter and record type that an instruction names exists.
 //! - Words are 1 to 64 bits wide, and accesses 1 to 8 bytes. `NoOverflow` and `Relate` have only their own operators.
 //! - A register that is neither a parameter nor a variable is written somewhere, unless the function has unmodelled
-//!   parts. Each instruction has a line, and the last one does not run on.
+//!   parts. Each instruction has a line and a column, and the last one does not run on.
 //! - A switch's cases are sorted and distinct, and name its arms.
 //!
 //! Decisions
@@ -72,7 +72,7 @@ fn parts(inst: Inst, body: &Body) -> (Vec<Operand>, Vec<Reg>, Vec<u8>) {
             reads.push(call.callee);
             (reads, call.results.iter().map(|&(reg, _)| reg).collect(), widths)
         }),
-        Inst::Jump { .. } | Inst::Count { .. } | Inst::Unmodelled { .. } => Default::default(),
+        Inst::Jump { .. } | Inst::Count { .. } | Inst::Barrier | Inst::Unmodelled { .. } => Default::default(),
     }
 }
 
@@ -89,6 +89,7 @@ impl Verifier<'_> {
         let named_registers = body.params.len() + body.variables as usize;
         self.require(named_registers <= body.registers as usize, "has fewer registers than variables");
         self.require(body.lines.len() == body.insts.len(), "has not one line for each instruction");
+        self.require(body.columns.len() == body.insts.len(), "has not one column for each instruction");
         let ends = match body.insts.last() {
             Some(Inst::Check { ok, .. }) => ok.is_constant(),
             Some(Inst::Jump { .. } | Inst::Branch { .. } | Inst::Switch { .. }) => true,

@@ -86,7 +86,9 @@ impl Project {
     }
 
     pub fn write(&self, tests: &[Test], findings: &[Test]) -> Result<Written, Error> {
-        vouchsafe_c_suite::write(&self.draft(tests, findings), &self.suite(), |renamed| format!("{renamed:?}"))
+        vouchsafe_c_suite::write(&self.draft(tests, findings), &self.suite(), |renamed, _| {
+            vouchsafe_c_suite::Evidence { results: format!("{renamed:?}"), ..Default::default() }
+        })
     }
 
     pub fn read(&self, name: &str) -> String {

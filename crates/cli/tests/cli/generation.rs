@@ -47,7 +47,8 @@ fn the_suite_notices_a_change_of_behaviour_and_no_other_edit() {
     assert!(before.goals.iter().all(is_covered));
     project.write("unit.c", format!("\n\nint unrelated(int x) {{ return x ? 1 : 2; }}\n{EXAMPLE}"));
     project.assert_passes(&[]);
-    let ids: BTreeSet<String> = Project::new(project.read("unit.c")).generate(&[]).goals.into_iter().map(|goal| goal.id).collect();
+    let ids: BTreeSet<String> =
+        Project::new(project.read("unit.c")).generate(&[]).goals.into_iter().map(|goal| goal.id).collect();
     assert!(before.goals.iter().all(|goal| ids.contains(&goal.id)));
     project.write("unit.c", EXAMPLE.replace("value > 3000", "value < 3000"));
     assert!(text(&project.make(&["check"])).contains("expected"));
