@@ -61,6 +61,7 @@ pub fn align(mut twin: Program, original: &Program) -> Option<Program> {
     let bodies = twin.functions.values_mut().filter_map(|function| function.body.as_mut());
     for (body, model) in bodies.zip(original.functions.values().filter_map(|function| function.body.as_ref())) {
         body.lines.clone_from(&model.lines);
+        body.columns.clone_from(&model.columns);
         body.calls.iter_mut().zip(&model.calls).for_each(|(call, model)| call.is_routable = model.is_routable);
     }
     Some(Program { decisions: original.decisions.clone(), named_constants: original.named_constants.clone(), ..twin })

@@ -142,13 +142,14 @@ pub enum Inst {
         dst: Reg,
         address: Operand,
     },
-    /// `size` is 1 to 8 bytes.
+    /// `size` is 1 to 8 bytes. A volatile or atomic load may give any value, whatever was stored or is constant.
     Load {
         dst: Reg,
         address: Operand,
         size: u8,
         align: u8,
         class: Class,
+        is_volatile: bool,
     },
     Store {
         value: Operand,
@@ -200,7 +201,11 @@ pub enum Inst {
     VaStart {
         list: Operand,
     },
-    /// Something we cannot run; `what` indexes [`Body::unmodelled`].
+    /// Someone else may have changed memory here, even a local whose address no instruction hands on.
+    /// Stands for empty assembly and fences, and follows atomic operations and volatile copies.
+    Barrier,
+    /// Something we cannot run; `what` indexes [`Body::unmodelled`]. It may replace a branch, so a body that has one
+    /// does not show all its paths.
     Unmodelled {
         what: u32,
     },
@@ -254,6 +259,8 @@ pub struct Body {
     pub insts: Vec<Inst>,
     /// For each instruction, its line in the file under test (where a macro is used); 0 in a header's function.
     pub lines: Vec<u32>,
+    /// For each instruction, its column on that line, in bytes from 1; 0 if it has none.
+    pub columns: Vec<u32>,
     pub switches: Vec<SwitchTable>,
     pub calls: Vec<Call>,
     /// Names in a user's words, such as "inline assembly" or "long double".

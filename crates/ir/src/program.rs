@@ -42,7 +42,11 @@ pub struct Function {
     /// The line of its name, if the origin is the file under test.
     pub line: u32,
     pub is_static: bool,
+    /// The linker may put another function in its place, or none: its body and even its address prove nothing.
+    pub is_weak: bool,
     pub never_returns: bool,
+    /// Like `setjmp`.
+    pub returns_twice: bool,
     /// Declared `const` or `pure`, so a compiler may merge or drop calls to it.
     pub is_pure: bool,
     /// The eight bytes before its code, by which a call through a pointer checks its type; 0 if it has none.
@@ -58,6 +62,7 @@ pub enum Origin {
     System,
 }
 
+/// One object, however many names aliases and assembler labels give it. The same holds for a [`Function`].
 #[derive(Clone, Debug)]
 pub struct Global {
     pub name: String,
@@ -66,6 +71,8 @@ pub struct Global {
     pub ty: Option<TypeId>,
     pub origin: Origin,
     pub is_const: bool,
+    /// The linker may put another variable in its place, or none: its initial value and even its address prove nothing.
+    pub is_weak: bool,
     /// The initial value, zero where `addresses` apply. An `Extern` is all zeros; one declared `[]` has
     /// [`EXTERN_ARRAY_LENGTH`] elements.
     pub bytes: Vec<u8>,

@@ -66,6 +66,10 @@ impl Module {
         list(unsafe { LLVMGetFirstGlobal(self.raw) }, LLVMGetNextGlobal).map(Value::new)
     }
 
+    pub fn aliases(&self) -> impl Iterator<Item = Value<'_>> {
+        list(unsafe { LLVMGetFirstGlobalAlias(self.raw) }, LLVMGetNextGlobalAlias).map(Value::new)
+    }
+
     /// With padding, as in an array; 0 for an opaque type.
     pub fn size_of(&self, ty: Type<'_>) -> u64 {
         unsafe {

@@ -5,7 +5,7 @@ use std::marker::PhantomData;
 
 use llvm_sys::core::*;
 use llvm_sys::prelude::*;
-use llvm_sys::{LLVMAttributeFunctionIndex, LLVMLinkage};
+use llvm_sys::{LLVMAtomicOrdering, LLVMAttributeFunctionIndex, LLVMLinkage};
 
 use super::{AtomicOp, Block, FloatPredicate, IntPredicate, Module, Opcode, Type, ValueKind, bytes, list};
 
@@ -147,6 +147,17 @@ impl<'m> Value<'m> {
         unsafe { LLVMGetLinkage(self.0) == LLVMLinkage::LLVMPrivateLinkage }
     }
 
+    /// Whether the linker may prefer another definition, or find none.
+    pub fn is_replaceable(self) -> bool {
+        use LLVMLinkage::*;
+        !matches!(unsafe { LLVMGetLinkage(self.0) }, LLVMExternalLinkage | LLVMInternalLinkage | LLVMPrivateLinkage)
+    }
+
+    /// What an alias stands for; anything else stands for itself.
+    pub fn aliasee(self) -> Self {
+        if self.kind() == ValueKind::LLVMGlobalAliasValueKind { self.operand(0).aliasee() } else { self }
+    }
+
     pub fn is_read_only(self) -> bool {
         unsafe { LLVMIsGlobalConstant(self.0) != 0 }
     }
@@ -171,10 +182,9 @@ impl<'m> Value<'m> {
         Type::new(unsafe { LLVMGetReturnType(self.content_type().0) })
     }
 
-    pub fn never_returns(self) -> bool {
-        unsafe {
-            !LLVMGetEnumAttributeAtIndex(self.0, LLVMAttributeFunctionIndex, attribute_kind("noreturn")).is_null()
-        }
+    /// Of a function.
+    pub fn has_attribute(self, name: &str) -> bool {
+        unsafe { !LLVMGetEnumAttributeAtIndex(self.0, LLVMAttributeFunctionIndex, attribute_kind(name)).is_null() }
     }
 
     /// The type in a `byval` or `sret` attribute of a function's parameter, or of a call's argument.
@@ -248,6 +258,17 @@ impl<'m> Value<'m> {
     /// Of an access to memory.
     pub fn alignment(self) -> u32 {
         unsafe { LLVMGetAlignment(self.0) }
+    }
+
+    /// Of an access to memory.
+    pub fn is_atomic(self) -> bool {
+        self.is(Opcode::LLVMAtomicCmpXchg)
+            || unsafe { LLVMGetOrdering(self.0) != LLVMAtomicOrdering::LLVMAtomicOrderingNotAtomic }
+    }
+
+    /// Of an access to memory: whether it is volatile or atomic.
+    pub fn is_shared(self) -> bool {
+        self.is_atomic() || unsafe { LLVMGetVolatile(self.0) != 0 }
     }
 
     /// Of `add`, `sub` and `mul`.

@@ -24,6 +24,7 @@ pub struct Builder<'b, 'a, 'u, 'm> {
     pub block_labels: FxHashMap<Block<'m>, Pc>,
     pub detours: Vec<Detour<'m>>,
     pub line: u32,
+    column: u32,
     last_temporary: Option<Reg>,
 }
 
@@ -32,6 +33,7 @@ pub fn lower<'m>(linker: &mut Linker<'_, '_, 'm>, code: Value<'m>, id: FunctionI
     let mut builder = Builder {
         registers: Registers::assign(linker, code),
         line: linker.functions[id].line,
+        column: 0,
         linker,
         code,
         id,
@@ -56,12 +58,14 @@ impl<'m> Builder<'_, '_, '_, 'm> {
     pub fn emit(&mut self, inst: Inst) {
         self.body.insts.push(inst);
         self.body.lines.push(self.line);
+        self.body.columns.push(self.column);
     }
 
     /// Emits what `lower` does for `inst`, and `Unmodelled` if it fails.
     pub fn attempt(&mut self, inst: Value<'m>, lower: impl FnOnce(&mut Self) -> Lowered) {
-        if let Some(line) = self.presumed_line(inst) {
-            self.line = self.linker.source.lines.physical(inst.debug_file(), line).unwrap_or(self.line);
+        let physical = |line| self.linker.source.lines.physical(inst.debug_file(), line);
+        if let Some(line) = self.presumed_line(inst).and_then(physical) {
+            (self.line, self.column) = (line, inst.debug_position().1);
         }
         if let Err(Unmodelled(name)) = lower(self) {
             let names = &mut self.body.unmodelled;
@@ -81,7 +85,8 @@ impl<'m> Builder<'_, '_, '_, 'm> {
     pub fn lower_inst(&mut self, inst: Value<'m>) -> Lowered {
         let Some(opcode) = inst.opcode() else { return unmodelled("an unusual constant") };
         match opcode {
-            Opcode::LLVMPHI | Opcode::LLVMFence => Ok(()),
+            Opcode::LLVMPHI => Ok(()),
+            Opcode::LLVMFence => self.barrier_if(true),
             Opcode::LLVMCall => self.call(inst),
             Opcode::LLVMAlloca => self.alloca(inst),
             Opcode::LLVMLoad => self.load(inst),

@@ -11,7 +11,7 @@ impl<'m> Builder<'_, '_, '_, 'm> {
         let Some(callee) = inst.callee() else { return Ok(()) };
         if callee.kind() == ValueKind::LLVMInlineAsmValueKind {
             let does_nothing = inst.ty().kind() == TypeKind::LLVMVoidTypeKind && is_idle(callee.assembly());
-            return if does_nothing { Ok(()) } else { unmodelled("inline assembly") };
+            return if does_nothing { self.barrier_if(true) } else { unmodelled("inline assembly") };
         }
         if let Some(intrinsic) = callee.name().strip_prefix("llvm.") {
             return self.intrinsic(inst, intrinsic);

@@ -27,7 +27,7 @@ impl<'m> Builder<'_, '_, '_, 'm> {
         let args = inst.args();
         match (name.split('.').next().unwrap_or(name), &args[..]) {
             ("instrprof", _) => self.count(inst, args.get(4).copied())?,
-            ("trap" | "debugtrap" | "ubsantrap", _) => self.fail(Trap::Unreachable),
+            ("trap" | "ubsantrap", _) => self.fail(Trap::Unreachable),
             ("va_start", &[list]) => {
                 let list = self.operand(list)?;
                 self.emit(Inst::VaStart { list });
@@ -40,10 +40,11 @@ impl<'m> Builder<'_, '_, '_, 'm> {
                 ];
                 self.call_library_into("memcpy", args, Vec::new());
             }
-            (function @ ("memcpy" | "memmove" | "memset"), &[to, from, length, _]) => {
+            (function @ ("memcpy" | "memmove" | "memset"), &[to, from, length, is_volatile]) => {
                 let second = if function == "memset" { direct(32, Class::Int) } else { POINTER };
                 let args = vec![self.widened(to, POINTER)?, self.widened(from, second)?, self.widened(length, SIZE)?];
                 self.call_library_into(function, args, Vec::new());
+                self.barrier_if(!is_volatile.is_zero())?;
             }
             ("stacksave", _) | ("is", [_]) => self.define(inst, |it| Ok(it.number(0)))?,
             // The size is unknown: the least possible, or the most.

@@ -1,4 +1,4 @@
-//! Addresses, loads and stores. With one thread, an atomic operation is a plain one.
+//! Addresses, loads and stores. With one thread, an atomic operation is a plain one and a barrier.
 
 use vouchsafe_ir::{BinOp, Inst, Operand, Reg, Slot, TypeKind, UnOp};
 
@@ -13,6 +13,7 @@ struct Access {
     address: Operand,
     slot: Slot,
     align: u8,
+    is_volatile: bool,
 }
 
 fn clamped(align: u32) -> u8 {
@@ -82,7 +83,7 @@ impl<'m> Builder<'_, '_, '_, 'm> {
         }
         let accesses = self.accesses(inst, inst.operand(0), inst.ty())?;
         (self.registers.home(inst)..).zip(accesses).for_each(|(dst, access)| self.read(dst, access));
-        Ok(())
+        self.barrier_if(inst.is_atomic())
     }
 
     pub fn store(&mut self, inst: Value<'m>) -> Lowered {
@@ -93,6 +94,13 @@ impl<'m> Builder<'_, '_, '_, 'm> {
         }
         let accesses = self.accesses(inst, inst.operand(1), inst.operand(0).ty())?;
         parts.into_iter().zip(accesses).for_each(|(value, access)| self.write(value, access));
+        self.barrier_if(inst.is_atomic())
+    }
+
+    pub fn barrier_if(&mut self, is_needed: bool) -> Lowered {
+        if is_needed {
+            self.emit(Inst::Barrier);
+        }
         Ok(())
     }
 
@@ -119,7 +127,7 @@ impl<'m> Builder<'_, '_, '_, 'm> {
         };
         self.write(new, access);
         self.assign(inst, &[old]);
-        Ok(())
+        self.barrier_if(true)
     }
 
     pub fn compare_exchange(&mut self, inst: Value<'m>) -> Lowered {
@@ -129,7 +137,7 @@ impl<'m> Builder<'_, '_, '_, 'm> {
         let new = self.select(access.slot.bits, is_equal, desired, old);
         self.write(new, access);
         self.assign(inst, &[old, is_equal]);
-        Ok(())
+        self.barrier_if(true)
     }
 
     fn read_atomically(&mut self, inst: Value<'m>) -> Lowered<(Operand, Access)> {
@@ -140,30 +148,31 @@ impl<'m> Builder<'_, '_, '_, 'm> {
     }
 
     fn accesses(&mut self, inst: Value<'m>, pointer: Value<'m>, ty: Type<'m>) -> Lowered<Vec<Access>> {
-        let (base, slots) = (self.operand(pointer)?, self.slots(ty)?);
+        let (base, slots, is_volatile) = (self.operand(pointer)?, self.slots(ty)?, inst.is_shared());
         let access = |(index, slot)| match if is_struct(ty) { self.linker.module.part_of(ty, index).0 } else { 0 } {
-            0 => Access { address: base, slot, align: clamped(inst.alignment()) },
+            0 => Access { address: base, slot, align: clamped(inst.alignment()), is_volatile },
             offset => {
                 let index = self.number(offset);
                 Access {
                     address: self.temporary(|dst| Inst::Offset { dst, base, index, scale: 1, is_unsigned: true }),
                     slot,
                     align: 1,
+                    is_volatile,
                 }
             }
         };
         Ok((0..).zip(slots).map(access).collect())
     }
 
-    fn read(&mut self, dst: Reg, Access { address, slot, align }: Access) {
+    fn read(&mut self, dst: Reg, Access { address, slot, align, is_volatile }: Access) {
         let size = slot.bits.div_ceil(8);
-        self.emit(Inst::Load { dst, address, size, align, class: slot.class });
+        self.emit(Inst::Load { dst, address, size, align, class: slot.class, is_volatile });
         if size * 8 != slot.bits {
             self.emit(Inst::Unary { op: UnOp::Resize, from: size * 8, to: slot.bits, dst, a: Operand::reg(dst) });
         }
     }
 
-    fn write(&mut self, value: Operand, Access { address, slot, align }: Access) {
+    fn write(&mut self, value: Operand, Access { address, slot, align, .. }: Access) {
         let size = slot.bits.div_ceil(8);
         let value = self.resize(UnOp::Resize, slot.bits, size * 8, value);
         self.emit(Inst::Store { value, address, size, align, class: slot.class });

@@ -22,6 +22,9 @@ use crate::ast::{CallSites, Lines, Outline, TypeTable};
 use crate::decisions::{DecisionFinder, Marks};
 use crate::llvm::{Block, Module, Type, Value, ValueKind};
 
+/// Clang marks these only where it takes them for builtins.
+const RETURNING_TWICE: [&str; 5] = ["setjmp", "sigsetjmp", "savectx", "vfork", "getcontext"];
+
 /// What libclang and the preprocessor know about a file.
 pub struct Source<'o, 'u> {
     pub path: &'o Path,
@@ -121,13 +124,21 @@ impl<'m> Linker<'_, '_, 'm> {
     fn declare(&mut self, code: Value<'m>) -> FunctionId {
         let function = Function {
             is_static: code.is_internal(),
-            never_returns: code.never_returns(),
+            is_weak: self.is_weak(code),
+            never_returns: code.has_attribute("noreturn"),
+            returns_twice: code.has_attribute("returns_twice")
+                || RETURNING_TWICE.contains(&code.name().trim_start_matches('_')),
             type_mark: code.type_mark().unwrap_or(0),
             ..self.describe(code.name())
         };
         let id = self.functions.push(function);
         self.addresses.insert(code, Constant::Function(id));
         id
+    }
+
+    /// An alias is folded into what it stands for, which is then no more certain than the alias.
+    fn is_weak(&self, symbol: Value<'m>) -> bool {
+        symbol.is_replaceable() || self.module.aliases().any(|it| it.aliasee() == symbol && it.is_replaceable())
     }
 
     fn describe(&mut self, symbol: &str) -> Function {
@@ -140,7 +151,9 @@ impl<'m> Linker<'_, '_, 'm> {
             origin: home.map_or(Origin::System, |home| outline.origin(home)),
             line: home.and_then(|home| outline.unit.expanded_at(home.location())).map_or(0, |position| position.line),
             is_static: false,
+            is_weak: false,
             never_returns: false,
+            returns_twice: false,
             is_pure: outline.is_pure(symbol),
             type_mark: 0,
         }

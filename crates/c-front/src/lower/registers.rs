@@ -164,7 +164,7 @@ fn places(function: Value<'_>) -> FxHashMap<Value<'_>, Place> {
     places
 }
 
-/// Whether it is a word that is only ever loaded and stored whole.
+/// Whether it is a word that is only ever loaded and stored whole, and by this code alone.
 fn is_variable(inst: Value<'_>) -> bool {
     if !inst.is(Opcode::LLVMAlloca) || inst.operand(0).number() != Some(1) {
         return false;
@@ -172,8 +172,8 @@ fn is_variable(inst: Value<'_>) -> bool {
     let ty = inst.allocated_type();
     word(ty).is_ok()
         && inst.users().all(|user| match user.opcode() {
-            Some(Opcode::LLVMLoad) => user.ty() == ty,
-            Some(Opcode::LLVMStore) => user.operand(0) != inst && user.operand(0).ty() == ty,
+            Some(Opcode::LLVMLoad) => user.ty() == ty && !user.is_shared(),
+            Some(Opcode::LLVMStore) => user.operand(0) != inst && user.operand(0).ty() == ty && !user.is_shared(),
             _ => false,
         })
 }

@@ -58,6 +58,7 @@ impl<'m> Linker<'_, '_, 'm> {
             ty,
             origin: origin.unwrap_or(Origin::System),
             is_const: variable.is_read_only() || ty.is_some_and(|ty| self.types.get(ty).is_const),
+            is_weak: self.is_weak(variable),
             bytes: vec![0; size as usize],
             addresses: Vec::new(),
         };

@@ -95,6 +95,7 @@ pub fn run(program: &Program, function: FunctionId, args: &[u64], answer: impl F
                 pc = take(table.first_edge, arm as usize, &table.targets);
             }
             Inst::Count { counter } => run.counters[counter as usize] += 1,
+            Inst::Barrier => {}
             Inst::Check { ok, trap } => assert_eq!(get(ok), 1, "{trap:?}"),
             Inst::Call { call } => {
                 let call = &body.calls[call as usize];

@@ -5,6 +5,7 @@ mod decisions;
 mod declarations;
 mod loading;
 mod machine;
+mod sharing;
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
