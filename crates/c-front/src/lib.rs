@@ -10,6 +10,7 @@ mod error;
 mod libclang;
 mod llvm;
 mod lower;
+mod sites;
 mod twin;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -93,13 +94,14 @@ fn translate(compiler: &Compiler, source: &Source<'_, '_>, module: Module) -> Re
         (compiler, module)
     };
     let twin_text = twin::is_needed(&unit.user_texts()).then(|| twin::text(unit.main_text()));
+    let sites = sites::find(&module, source.outline, &source.lines);
     thread::scope(|scope| {
         let twin = twin_text.as_ref().map(|text| (text, scope.spawn(|| compiler.bitcode_of(text))));
         let named_constants = ast::named_constants(source.outline, &source.macro_names);
-        let program = Program { named_constants, ..lower::lower(&module, unit.main_text(), source)? };
+        let program = Program { named_constants, ..lower::lower(&module, unit.main_text(), source, &sites)? };
         let shifted = twin.and_then(|(text, bitcode)| {
             let module = join(bitcode).and_then(|bitcode| read_module(&bitcode)).ok()?;
-            twin::align(lower::lower(&module, text, source).ok()?, &program)
+            twin::align(lower::lower(&module, text, source, &sites).ok()?, &program)
         });
         Ok(Loaded { program, shifted })
     })

@@ -4,6 +4,7 @@
 
 mod code;
 mod decisions;
+mod flow;
 mod layout;
 mod program;
 mod text;

@@ -1,10 +1,11 @@
 //! A whole C file: its functions and variables.
 
 use std::collections::BTreeSet;
+use std::ops::Range;
 
 use cranelift_entity::{PrimaryMap, entity_impl};
 
-use crate::{Body, ConstId, Constant, Decisions, TypeId, Types};
+use crate::{Body, ConstId, Constant, Decisions, Pc, TypeId, Types};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct FunctionId(u32);
@@ -41,6 +42,8 @@ pub struct Function {
     pub origin: Origin,
     /// The line of its name, if the origin is the file under test.
     pub line: u32,
+    /// The bytes of its definition or first declaration, if the origin is the file under test.
+    pub extent: Range<u32>,
     pub is_static: bool,
     /// The linker may put another function in its place, or none: its body and even its address prove nothing.
     pub is_weak: bool,
@@ -51,6 +54,31 @@ pub struct Function {
     pub is_pure: bool,
     /// The eight bytes before its code, by which a call through a pointer checks its type; 0 if it has none.
     pub type_mark: u64,
+    /// In source order. Only a function of the file under test has any.
+    pub statements: Vec<Statement>,
+    /// Likewise.
+    pub call_sites: Vec<CallSite>,
+}
+
+/// Any statement but a block, a label, an empty one, and a declaration that initialises no automatic variable.
+/// All that one use of a macro expands to is one statement.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Statement {
+    pub line: u32,
+    pub column: u32,
+    /// The statement was started if and only if one of these ran. Empty if the compiler emits no code for it.
+    pub insts: Vec<Pc>,
+}
+
+/// A call that the source or one of the user's macros spells, and that the compiler emits code for.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct CallSite {
+    pub line: u32,
+    pub column: u32,
+    /// `None` for a call through a pointer.
+    pub callee: Option<String>,
+    /// The `Call`, or what stands for it: `fabs` becomes plain instructions.
+    pub inst: Pc,
 }
 
 /// Where something is defined or, failing that, first declared.

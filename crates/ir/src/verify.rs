@@ -5,6 +5,7 @@
 //! - Words are 1 to 64 bits wide, and accesses 1 to 8 bytes. `NoOverflow` and `Relate` have only their own operators.
 //! - A register that is neither a parameter nor a variable is written somewhere, unless the function has unmodelled
 //!   parts. Each instruction has a line and a column, and the last one does not run on.
+//! - Statements and call sites name instructions of their function.
 //! - A switch's cases are sorted and distinct, and name its arms.
 //!
 //! Decisions
@@ -45,7 +46,7 @@ struct Verifier<'p> {
 }
 
 /// What an instruction reads and writes, and the widths that it names.
-fn parts(inst: Inst, body: &Body) -> (Vec<Operand>, Vec<Reg>, Vec<u8>) {
+pub(crate) fn parts(inst: Inst, body: &Body) -> (Vec<Operand>, Vec<Reg>, Vec<u8>) {
     match inst {
         Inst::Copy { dst, src: a }
         | Inst::Member { dst, base: a, .. }
@@ -90,6 +91,10 @@ impl Verifier<'_> {
         self.require(named_registers <= body.registers as usize, "has fewer registers than variables");
         self.require(body.lines.len() == body.insts.len(), "has not one line for each instruction");
         self.require(body.columns.len() == body.insts.len(), "has not one column for each instruction");
+        let function = &self.program.functions[id];
+        let starts = function.statements.iter().flat_map(|statement| &statement.insts);
+        let mut sites = starts.chain(function.call_sites.iter().map(|site| &site.inst));
+        self.require(sites.all(|&pc| (pc as usize) < body.insts.len()), "has a statement or call outside its code");
         let ends = match body.insts.last() {
             Some(Inst::Check { ok, .. }) => ok.is_constant(),
             Some(Inst::Jump { .. } | Inst::Branch { .. } | Inst::Switch { .. }) => true,

@@ -29,7 +29,7 @@ impl CallSites {
             let mut expects_callee = false;
             for &node in nodes {
                 match node.kind() {
-                    CXCursor_CallExpr => expects_callee = is_direct(node),
+                    CXCursor_CallExpr => expects_callee = called_function(node).is_some(),
                     CXCursor_DeclRefExpr => sites.add(outline, node, std::mem::take(&mut expects_callee)),
                     _ => sites.add(outline, node, false),
                 }
@@ -81,7 +81,8 @@ impl CallSites {
     }
 }
 
-fn is_direct(call: Cursor<'_>) -> bool {
+/// `None` for a call through a pointer.
+pub(super) fn called_function(call: Cursor<'_>) -> Option<Cursor<'_>> {
     let callee = call.operands().first().copied().map(bare).filter(|callee| callee.kind() == CXCursor_DeclRefExpr);
-    callee.and_then(Cursor::referenced).is_some_and(|target| target.kind() == CXCursor_FunctionDecl)
+    callee.and_then(Cursor::referenced).filter(|target| target.kind() == CXCursor_FunctionDecl)
 }

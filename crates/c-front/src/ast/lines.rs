@@ -6,7 +6,7 @@ use crate::libclang::Unit;
 
 pub struct Lines {
     /// By the last part of the presumed file's name, and the presumed line.
-    physical: FxHashMap<Vec<u8>, FxHashMap<u32, u32>>,
+    physical: FxHashMap<Vec<u8>, FxHashMap<u32, Vec<u32>>>,
 }
 
 fn base_name(path: &[u8]) -> &[u8] {
@@ -21,16 +21,17 @@ pub fn line_starts(text: &[u8]) -> Vec<usize> {
 
 impl Lines {
     pub fn new(unit: &Unit) -> Self {
-        let mut physical: FxHashMap<_, FxHashMap<_, _>> = FxHashMap::default();
+        let mut physical: FxHashMap<_, FxHashMap<_, Vec<_>>> = FxHashMap::default();
         for (line, start) in (1..).zip(line_starts(unit.main_text())) {
             let (file, presumed) = unit.presumed(start as u32);
-            physical.entry(base_name(file.as_bytes()).to_vec()).or_default().insert(presumed, line);
+            physical.entry(base_name(file.as_bytes()).to_vec()).or_default().entry(presumed).or_default().push(line);
         }
         Self { physical }
     }
 
-    /// `None` if the place is not in the file under test.
-    pub fn physical(&self, file: &[u8], presumed: u32) -> Option<u32> {
-        self.physical.get(String::from_utf8_lossy(base_name(file)).as_bytes())?.get(&presumed).copied()
+    /// `None` if the place is not in the file under test. Of several lines with one number, the closest to `near`.
+    pub fn physical(&self, file: &[u8], presumed: u32, near: u32) -> Option<u32> {
+        let lines = self.physical.get(String::from_utf8_lossy(base_name(file)).as_bytes())?.get(&presumed)?;
+        lines.iter().copied().min_by_key(|line| line.abs_diff(near))
     }
 }

@@ -7,10 +7,11 @@ mod calls;
 mod constants;
 mod lines;
 mod spelling;
+mod statements;
 mod types;
 
 use std::collections::BTreeSet;
-use std::ops::RangeInclusive;
+use std::ops::{Range, RangeInclusive};
 
 use clang_sys::*;
 use rustc_hash::FxHashMap;
@@ -19,6 +20,7 @@ use vouchsafe_ir::Origin;
 pub use calls::CallSites;
 pub use constants::named_constants;
 pub use lines::{Lines, line_starts};
+pub use statements::{Place, WrittenBody, WrittenCall, WrittenStatement};
 pub use types::TypeTable;
 
 use crate::libclang::{CType, Cursor, Position, Unit};
@@ -109,8 +111,7 @@ impl<'u> Outline<'u> {
     }
 
     fn add_symbol(&mut self, declaration: Cursor<'u>) {
-        let name = declaration.attribute(CXCursor_AsmLabelAttr).unwrap_or(declaration).name();
-        self.symbols.entry(name).or_default().push(declaration);
+        self.symbols.entry(symbol_of(declaration)).or_default().push(declaration);
     }
 
     fn add_tag(&mut self, tag: Cursor<'u>) {
@@ -166,6 +167,15 @@ impl<'u> Outline<'u> {
     pub fn home(&self, symbol: &str) -> Option<Cursor<'u>> {
         let all = self.declarations(symbol);
         all.iter().find(|declaration| declaration.is_definition()).or(all.first()).copied()
+    }
+
+    /// What a node takes in the file under test, with the whole of any macro's use that it ends in.
+    pub fn extent(&self, node: Cursor<'u>) -> Option<Range<Position>> {
+        let [start, end] = node.extent();
+        let expanded = self.unit.expanded_at(end)?;
+        let is_in_argument = self.unit.written_at(end) != Some(expanded);
+        let end = self.macro_use_at(expanded).filter(|_| is_in_argument).map_or(expanded, |used| used.end);
+        Some(self.unit.expanded_at(start)?..end)
     }
 
     pub fn is_pure(&self, symbol: &str) -> bool {
@@ -229,6 +239,11 @@ impl<'u> Outline<'u> {
     fn macro_use_at(&self, start: Position) -> Option<&MacroUse<'u>> {
         self.macro_uses.binary_search_by_key(&start, |used| used.start).ok().map(|index| &self.macro_uses[index])
     }
+}
+
+/// The name that the linker sees.
+fn symbol_of(declaration: Cursor<'_>) -> String {
+    declaration.attribute(CXCursor_AsmLabelAttr).unwrap_or(declaration).name()
 }
 
 /// Strips the `.3` that LLVM adds to a name that is taken.

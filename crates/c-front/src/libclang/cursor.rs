@@ -106,6 +106,11 @@ impl<'u> Cursor<'u> {
         Self::valid(unsafe { clang_getCursorLexicalParent(self.0) })
     }
 
+    /// Of a variable.
+    pub fn initializer(self) -> Option<Self> {
+        Self::valid(unsafe { clang_Cursor_getVarDeclInitializer(self.0) })
+    }
+
     pub fn is_expression(self) -> bool {
         unsafe { clang_isExpression(self.kind()) != 0 }
     }

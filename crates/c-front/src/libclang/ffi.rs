@@ -54,6 +54,13 @@ unsafe extern "C" {
         column: *mut c_uint,
         offset: *mut c_uint,
     );
+    pub fn clang_getSpellingLocation(
+        location: CXSourceLocation,
+        file: *mut CXFile,
+        line: *mut c_uint,
+        column: *mut c_uint,
+        offset: *mut c_uint,
+    );
     pub fn clang_getPresumedLocation(
         location: CXSourceLocation,
         file: *mut CXString,
@@ -80,6 +87,7 @@ unsafe extern "C" {
     pub fn clang_Cursor_getStorageClass(cursor: CXCursor) -> c_int;
     pub fn clang_Cursor_getNumArguments(cursor: CXCursor) -> c_int;
     pub fn clang_Cursor_getArgument(cursor: CXCursor, index: c_uint) -> CXCursor;
+    pub fn clang_Cursor_getVarDeclInitializer(cursor: CXCursor) -> CXCursor;
     pub fn clang_Cursor_getOffsetOfField(cursor: CXCursor) -> c_longlong;
     pub fn clang_getFieldDeclBitWidth(cursor: CXCursor) -> c_int;
     pub fn clang_getTypedefDeclUnderlyingType(cursor: CXCursor) -> CXType;

@@ -89,9 +89,7 @@ impl Unit {
         }
         let mut files: Vec<CXFile> = Vec::new();
         unsafe { clang_getInclusions(self.raw, collect, (&raw mut files).cast()) };
-        files.retain(|&file| unsafe {
-            clang_Location_isInSystemHeader(clang_getLocationForOffset(self.raw, file, 0)) == 0
-        });
+        files.retain(|&file| !self.is_system_header(file));
         files.into_iter().map(|file| self.text(file)).collect()
     }
 
@@ -118,6 +116,12 @@ impl Unit {
         self.is_main(file).then_some(position)
     }
 
+    /// Whether the token comes from the text of a system header, as one from the body of its macro does.
+    pub fn is_spelled_by_system(&self, location: Location<'_>) -> bool {
+        let (file, _) = location.resolve(clang_getSpellingLocation);
+        !file.is_null() && self.is_system_header(file)
+    }
+
     /// What `__FILE__` and `__LINE__` are at this offset of the file under test.
     pub fn presumed(&self, offset: u32) -> (String, u32) {
         let (mut file, mut line) = (CXString::default(), 0);
@@ -126,6 +130,10 @@ impl Unit {
             clang_getPresumedLocation(location, &mut file, &mut line, null_mut());
             (take_string(file), line)
         }
+    }
+
+    fn is_system_header(&self, file: CXFile) -> bool {
+        unsafe { clang_Location_isInSystemHeader(clang_getLocationForOffset(self.raw, file, 0)) != 0 }
     }
 
     fn is_main(&self, file: CXFile) -> bool {

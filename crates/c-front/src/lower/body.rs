@@ -8,9 +8,11 @@ use vouchsafe_ir::{BinOp, Body, Class, Constant, FunctionId, Inst, Operand, Orig
 use super::Linker;
 use super::control::Detour;
 use super::registers::Registers;
+use super::sites::Positions;
 use super::words::{Lowered, Unmodelled, direct, is_struct, unmodelled, word};
 use crate::decisions::Marks;
 use crate::llvm::{Block, Opcode, Type, Value};
+use crate::sites::Sites;
 
 /// Until the end, the targets of jumps are indices into `labels`.
 pub struct Builder<'b, 'a, 'u, 'm> {
@@ -23,12 +25,14 @@ pub struct Builder<'b, 'a, 'u, 'm> {
     pub labels: Vec<Pc>,
     pub block_labels: FxHashMap<Block<'m>, Pc>,
     pub detours: Vec<Detour<'m>>,
+    pub positions: Positions,
     pub line: u32,
     column: u32,
     last_temporary: Option<Reg>,
 }
 
-pub fn lower<'m>(linker: &mut Linker<'_, '_, 'm>, code: Value<'m>, id: FunctionId, marks: Marks<'m>) -> Body {
+/// Gives the function `id` its body, statements and call sites.
+pub fn lower<'m>(linker: &mut Linker<'_, '_, 'm>, code: Value<'m>, id: FunctionId, marks: Marks<'m>, sites: &Sites) {
     let block_labels: FxHashMap<_, _> = code.blocks().zip(0..).collect();
     let mut builder = Builder {
         registers: Registers::assign(linker, code),
@@ -42,6 +46,7 @@ pub fn lower<'m>(linker: &mut Linker<'_, '_, 'm>, code: Value<'m>, id: FunctionI
         labels: vec![0; block_labels.len()],
         block_labels,
         detours: Vec::new(),
+        positions: Positions::new(sites),
         last_temporary: None,
     };
     // What stands in for a type that is not modelled is never used: all code that touches it is `Unmodelled`.
@@ -51,10 +56,19 @@ pub fn lower<'m>(linker: &mut Linker<'_, '_, 'm>, code: Value<'m>, id: FunctionI
     builder.body.params = params.collect();
     builder.body.results = builder.slots(code.result_type()).unwrap_or_else(|_| vec![placeholder]);
     builder.lower_blocks();
-    Body { variables: builder.registers.variable_count, registers: builder.registers.count, ..builder.body }
+    let Builder { linker, registers, body, positions, .. } = builder;
+    let function = &mut linker.functions[id];
+    function.statements = positions.statements(sites);
+    function.call_sites = positions.call_sites(sites, &body.insts);
+    function.body = Some(Body { variables: registers.variable_count, registers: registers.count, ..body });
 }
 
 impl<'m> Builder<'_, '_, '_, 'm> {
+    /// Of the next instruction.
+    pub fn pc(&self) -> Pc {
+        self.body.insts.len() as Pc
+    }
+
     pub fn emit(&mut self, inst: Inst) {
         self.body.insts.push(inst);
         self.body.lines.push(self.line);
@@ -63,7 +77,7 @@ impl<'m> Builder<'_, '_, '_, 'm> {
 
     /// Emits what `lower` does for `inst`, and `Unmodelled` if it fails.
     pub fn attempt(&mut self, inst: Value<'m>, lower: impl FnOnce(&mut Self) -> Lowered) {
-        let physical = |line| self.linker.source.lines.physical(inst.debug_file(), line);
+        let physical = |line| self.linker.source.lines.physical(inst.debug_file(), line, self.line);
         if let Some(line) = self.presumed_line(inst).and_then(physical) {
             (self.line, self.column) = (line, inst.debug_position().1);
         }

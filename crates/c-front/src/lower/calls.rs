@@ -32,7 +32,7 @@ impl<'m> Builder<'_, '_, '_, 'm> {
             return false;
         };
         let (source, name) = (self.linker.source, &self.linker.functions[id].name);
-        source.lines.physical(inst.debug_file(), line).is_some()
+        source.lines.physical(inst.debug_file(), line, self.line).is_some()
             && source.call_sites.is_routable(name, line)
             && !source.macro_names.contains(name)
     }

@@ -51,12 +51,18 @@ impl<'m> Builder<'_, '_, '_, 'm> {
     pub fn lower_blocks(&mut self) {
         let failures: FxHashSet<_> =
             self.code.blocks().filter_map(|it| checked_successor(it).map(|_| it.successors()[1])).collect();
-        let blocks: Vec<_> = self.code.blocks().filter(|block| !failures.contains(block)).collect();
+        let blocks: Vec<_> = self.code.blocks().collect();
         for (index, &block) in blocks.iter().enumerate() {
+            if failures.contains(&block) {
+                block.insts().for_each(|_| self.positions.begin(self.pc()));
+                continue;
+            }
             self.place(self.block_labels[&block]);
             for inst in block.insts() {
+                self.positions.begin(self.pc());
                 if inst == block.terminator() {
-                    self.attempt(inst, |it| it.terminate(block, blocks.get(index + 1).copied()));
+                    let next = blocks[index + 1..].iter().copied().find(|next| !failures.contains(next));
+                    self.attempt(inst, |it| it.terminate(block, next));
                 } else if !self.registers.is_elided(inst) {
                     self.attempt(inst, |it| it.lower_inst(inst));
                 }
@@ -75,12 +81,12 @@ impl<'m> Builder<'_, '_, '_, 'm> {
     }
 
     fn place(&mut self, label: Pc) {
-        self.labels[label as usize] = self.body.insts.len() as Pc;
+        self.labels[label as usize] = self.pc();
     }
 
     fn resolve_labels(&mut self) {
         let after_jump = |&pc: &Pc| match self.body.insts[pc as usize] {
-            Inst::Jump { target } => Some(self.labels[target as usize]),
+            Inst::Jump { target } if !self.positions.is_pinned(pc) => Some(self.labels[target as usize]),
             _ => None,
         };
         let thread =
@@ -204,7 +210,9 @@ impl<'m> Builder<'_, '_, '_, 'm> {
                 self.assign(phi, &parts);
             }
         }
-        if next != Some(to) {
+        // A statement without code of its own needs the jump, unless nothing else leads to the next instruction.
+        let is_pinned = self.positions.is_pinned(self.pc()) && checked_successor(from).is_none();
+        if next != Some(to) || is_pinned {
             self.emit(Inst::Jump { target: self.block_labels[&to] });
         }
         Ok(())

@@ -7,6 +7,7 @@ mod control;
 mod intrinsics;
 mod memory;
 mod registers;
+mod sites;
 mod statics;
 mod words;
 
@@ -21,6 +22,7 @@ use crate::Error;
 use crate::ast::{CallSites, Lines, Outline, TypeTable};
 use crate::decisions::{DecisionFinder, Marks};
 use crate::llvm::{Block, Module, Type, Value, ValueKind};
+use crate::sites::Sites;
 
 /// Clang marks these only where it takes them for builtins.
 const RETURNING_TWICE: [&str; 5] = ["setjmp", "sigsetjmp", "savectx", "vfork", "getcontext"];
@@ -49,7 +51,12 @@ struct Linker<'a, 'u, 'm> {
 }
 
 /// `module` was compiled from `text`. The program has no named constants yet.
-pub fn lower(module: &Module, text: &[u8], source: &Source<'_, '_>) -> Result<Program, Error> {
+pub fn lower(
+    module: &Module,
+    text: &[u8],
+    source: &Source<'_, '_>,
+    sites: &FxHashMap<String, Sites>,
+) -> Result<Program, Error> {
     let outline = source.outline;
     let mut linker = Linker {
         module,
@@ -76,7 +83,7 @@ pub fn lower(module: &Module, text: &[u8], source: &Source<'_, '_>) -> Result<Pr
         let Function { origin, line, .. } = linker.functions[id];
         let marks =
             if origin == Origin::File { finder.find(code, id, line, &mut linker.decisions)? } else { Marks::default() };
-        linker.functions[id].body = Some(body::lower(&mut linker, code, id, marks));
+        body::lower(&mut linker, code, id, marks, sites.get(code.name()).unwrap_or(&Sites::default()));
     }
     for ty in outline.mentioned_types() {
         linker.types.of(ty);
@@ -150,12 +157,15 @@ impl<'m> Linker<'_, '_, 'm> {
             body: None,
             origin: home.map_or(Origin::System, |home| outline.origin(home)),
             line: home.and_then(|home| outline.unit.expanded_at(home.location())).map_or(0, |position| position.line),
+            extent: home.and_then(|home| outline.extent(home)).map_or(0..0, |it| it.start.offset..it.end.offset),
             is_static: false,
             is_weak: false,
             never_returns: false,
             returns_twice: false,
             is_pure: outline.is_pure(symbol),
             type_mark: 0,
+            statements: Vec::new(),
+            call_sites: Vec::new(),
         }
     }
 
@@ -166,7 +176,7 @@ impl<'m> Linker<'_, '_, 'm> {
             let is_shadowed = self.functions.values().any(|function| function.name == name);
             let mut function = self.describe(name);
             if is_shadowed {
-                function = Function { ty: None, origin: Origin::System, line: 0, ..function };
+                function = Function { ty: None, origin: Origin::System, line: 0, extent: 0..0, ..function };
             }
             self.functions.push(function)
         })

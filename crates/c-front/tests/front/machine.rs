@@ -1,12 +1,14 @@
 //! Just enough of an interpreter to run the tests' functions: flat memory, no globals, and calls that the test answers.
 
 use cranelift_entity::EntityRef;
-use vouchsafe_ir::{ConstId, Constant, CounterSum, EdgeId, FunctionId, Inst, Mark, Operand, Program};
+use vouchsafe_ir::{ConstId, Constant, CounterSum, EdgeId, FunctionId, Inst, Mark, Operand, Pc, Program};
 
 #[derive(Default)]
 pub struct Run {
     pub result: u64,
     pub marks: Vec<Mark>,
+    /// Each instruction, as often as it ran.
+    pub executed: Vec<Pc>,
     counters: Vec<i64>,
 }
 
@@ -59,6 +61,7 @@ pub fn run(program: &Program, function: FunctionId, args: &[u64], answer: impl F
             targets[arm]
         };
         let inst = body.insts[pc as usize];
+        run.executed.push(pc);
         pc += 1;
         match inst {
             Inst::Copy { dst, src } => registers[dst as usize] = get(src),

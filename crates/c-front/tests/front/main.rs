@@ -6,6 +6,7 @@ mod declarations;
 mod loading;
 mod machine;
 mod sharing;
+mod sites;
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
