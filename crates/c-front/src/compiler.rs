@@ -26,30 +26,45 @@ const DROPPED_PREFIXES: &str = "
 const KEPT_WITH_VALUE: &str =
     "-D -U -I -include -imacros -isystem -iquote -idirafter -isysroot --sysroot -target -Xclang -Xpreprocessor -mllvm";
 
+/// The source's last line may be continued. A native run has no counters for the appendix, so it gets none here.
+const BEFORE_APPENDIX: &str =
+    "\n\n#pragma clang attribute push(__attribute__((__no_profile_instrument_function__)), apply_to = function)\n";
+const AFTER_APPENDIX: &str = "\n#pragma clang attribute pop\n";
+
 #[derive(Clone)]
 pub struct Compiler {
     pub source: PathBuf,
     /// The user's flags that bear on what the C means, and ours that overrule them.
     pub flags: Vec<String>,
+    /// The source, followed by any appendix.
+    pub text: Vec<u8>,
+    pub source_length: usize,
 }
 
 impl Compiler {
-    pub fn new(source: &Path, user_flags: &[String]) -> Result<Self, Error> {
-        std::fs::read(source).map_err(Error::io(format!("read {}", source.display())))?;
+    pub fn new(source: &Path, user_flags: &[String], appendix: &str) -> Result<Self, Error> {
+        let mut text = std::fs::read(source).map_err(Error::io(format!("read {}", source.display())))?;
+        let source_length = text.len();
+        if !appendix.is_empty() {
+            text.extend([BEFORE_APPENDIX, appendix, AFTER_APPENDIX].concat().bytes());
+        }
         let looks_like_flag = source.as_os_str().as_encoded_bytes().starts_with(b"-");
         let source = if looks_like_flag { Path::new(".").join(source) } else { source.to_owned() };
         let mut flags = meaningful_flags(user_flags);
         flags.extend(["-O0", "-w", "-x", "c"].map(String::from));
-        Ok(Self { source, flags })
+        Ok(Self { source, flags, text, source_length })
     }
 
     /// Makes clang compile the `inline` functions that C99 leaves to another file.
     pub fn ignoring_inline(&self) -> Self {
         let erasures = ["-Dinline=", "-D__inline=", "-D__inline__="].map(String::from);
-        Self { source: self.source.clone(), flags: [&self.flags[..], &erasures].concat() }
+        Self { flags: [&self.flags[..], &erasures].concat(), ..self.clone() }
     }
 
     pub fn bitcode(&self) -> Result<Vec<u8>, Error> {
+        if self.text.len() > self.source_length {
+            return self.bitcode_of(&self.text);
+        }
         self.run(INSTRUMENTED_BITCODE.split_ascii_whitespace().map(OsString::from).collect())
     }
 

@@ -14,6 +14,7 @@ mod sites;
 mod twin;
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
 use std::path::Path;
 use std::thread::{self, ScopedJoinHandle};
 
@@ -38,11 +39,19 @@ pub struct Loaded {
     /// The same program with other values for `__LINE__`, `__FILE__`, `__DATE__` and the like, and the same ids for
     /// all but constants. `None` if the file uses none of them, or if they change the shape of its code.
     pub shifted: Option<Program>,
+    /// The bytes of the source that an `#if` leaves out.
+    pub skipped: Vec<Range<u32>>,
 }
 
 /// Reads `source` as a compiler given `flags` would. Those about optimisation, output and warnings are ignored.
 pub fn load(source: &Path, flags: &[String]) -> Result<Loaded, Error> {
-    let compiler = Compiler::new(source, flags)?;
+    load_with(source, flags, "")
+}
+
+/// Like [`load`], as though `appendix` followed the last line. Its functions have the origin `Header`, no profile
+/// counters and no reserved names; the source keeps its lines, goals and names.
+pub fn load_with(source: &Path, flags: &[String], appendix: &str) -> Result<Loaded, Error> {
+    let compiler = Compiler::new(source, flags, appendix)?;
     with_deep_stack(|| {
         thread::scope(|scope| {
             let bitcode = scope.spawn(|| compiler.bitcode());
@@ -64,7 +73,7 @@ pub fn call_lines(
     flags: &[String],
     functions: &[String],
 ) -> Result<BTreeMap<String, BTreeSet<u32>>, Error> {
-    let compiler = Compiler::new(source, flags)?;
+    let compiler = Compiler::new(source, flags, "")?;
     with_deep_stack(|| {
         let sites = CallSites::new(&Outline::new(&parse(&compiler)?));
         Ok(functions.iter().map(|name| (name.clone(), sites.lines(name))).collect())
@@ -72,7 +81,7 @@ pub fn call_lines(
 }
 
 fn parse(compiler: &Compiler) -> Result<Unit, Error> {
-    let Some(unit) = Unit::parse(&compiler.source, &compiler.flags) else {
+    let Some(unit) = Unit::parse(&compiler.source, &compiler.flags, &compiler.text, compiler.source_length) else {
         // Only the compiler says what is wrong.
         compiler.bitcode()?;
         return Err(Error::Unsupported(format!("libclang cannot read {}", compiler.source.display())));
@@ -93,7 +102,7 @@ fn translate(compiler: &Compiler, source: &Source<'_, '_>, module: Module) -> Re
         let module = read_module(&compiler.bitcode()?)?;
         (compiler, module)
     };
-    let twin_text = twin::is_needed(&unit.user_texts()).then(|| twin::text(unit.main_text()));
+    let twin_text = twin::is_needed(&unit.user_texts()).then(|| twin::text(&compiler.text));
     let sites = sites::find(&module, source.outline, &source.lines);
     thread::scope(|scope| {
         let twin = twin_text.as_ref().map(|text| (text, scope.spawn(|| compiler.bitcode_of(text))));
@@ -103,7 +112,7 @@ fn translate(compiler: &Compiler, source: &Source<'_, '_>, module: Module) -> Re
             let module = join(bitcode).and_then(|bitcode| read_module(&bitcode)).ok()?;
             twin::align(lower::lower(&module, text, source, &sites).ok()?, &program)
         });
-        Ok(Loaded { program, shifted })
+        Ok(Loaded { program, shifted, skipped: unit.skipped() })
     })
 }
 

@@ -1,19 +1,36 @@
 //! What the user states about a C file: assumptions, and justifications of goals that no test meets.
+//!
+//! `config` and `comments` read entries. `resolve` has clang compile each assumption as a C function (`predicate`), so
+//! that it means what it would in the source, and so that the interpreter and the prover need only call it.
 
+mod comments;
+mod config;
+mod effects;
+mod entry;
 mod error;
+mod expression;
+mod format;
+mod justify;
+mod lexer;
+mod predicate;
+mod resolve;
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use vouchsafe_c_front::Loaded;
-use vouchsafe_evidence::Goal;
-use vouchsafe_ir::FunctionId;
+use vouchsafe_ir::{Function, FunctionId, Origin, Program};
 
+use entry::Entries;
 pub use error::{Error, Problem};
+pub use justify::Justification;
 
 #[derive(Clone, Debug, Default)]
 pub struct Intent {
     pub assumptions: Vec<Assumed>,
     pub justifications: Vec<Justification>,
+    /// Tells a function that was left out of a run from one that has lost its goals.
+    functions_with_goals: BTreeSet<String>,
 }
 
 /// One assumption, as it applies to one function.
@@ -45,22 +62,26 @@ pub enum Length {
     Fixed(u64),
 }
 
-#[derive(Clone, Debug)]
-pub struct Justification {
-    pub reason: String,
-    pub author: String,
-    pub reviewer: String,
-    pub stated_at: String,
-}
-
 /// Reads `source` with its assumptions. Without a `config`, the nearest `vouchsafe.toml` serves, if there is one.
-pub fn load(source: &Path, flags: &[String], _config: Option<&Path>) -> Result<(Loaded, Intent), Error> {
-    Ok((vouchsafe_c_front::load(source, flags)?, Intent::default()))
+pub fn load(source: &Path, flags: &[String], config: Option<&Path>) -> Result<(Loaded, Intent), Error> {
+    let plain = vouchsafe_c_front::load(source, flags)?;
+    let mut entries = Entries::default();
+    config::read(source, config, &mut entries)?;
+    comments::read(source, &plain, &mut entries)?;
+    let Entries { assumptions, justifications, mut problems } = entries;
+    let functions_with_goals = functions_with_goals(&plain.program);
+    let (loaded, assumptions) = resolve::compile(source, flags, plain, &assumptions, &mut problems)?;
+    Error::unless_empty(problems)?;
+    Ok((loaded, Intent { assumptions, justifications, functions_with_goals }))
 }
 
-impl Intent {
-    /// `goals` are all those of the functions under test, in source order.
-    pub fn justify(&self, _goals: &mut [Goal]) -> Result<(), Error> {
-        Ok(())
-    }
+fn functions_with_goals(program: &Program) -> BTreeSet<String> {
+    let decided = program.decisions.decisions.values().filter(|it| !it.is_contract).map(|it| it.function);
+    let switched = program.decisions.arms.values().map(|arm| arm.function);
+    decided.chain(switched).map(|id| program.functions[id].name.clone()).collect()
+}
+
+/// Those that the file under test defines, in source order.
+fn own_functions(program: &Program) -> impl Iterator<Item = &Function> {
+    program.functions.values().filter(|function| function.origin == Origin::File && function.body.is_some())
 }

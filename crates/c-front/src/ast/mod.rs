@@ -87,6 +87,10 @@ impl<'u> Outline<'u> {
 
     fn add_declaration(&mut self, cursor: Cursor<'u>) {
         match cursor.kind() {
+            // A test file does not have the appendix, so its names are neither taken nor usable there.
+            CXCursor_FunctionDecl | CXCursor_VarDecl if self.unit.is_in_appendix(cursor.location()) => {
+                self.add_symbol(cursor)
+            }
             CXCursor_FunctionDecl | CXCursor_VarDecl | CXCursor_TypedefDecl => {
                 self.names.insert(cursor.name());
                 if cursor.kind() != CXCursor_TypedefDecl {

@@ -6,7 +6,7 @@ use std::ffi::{c_char, c_int, c_longlong, c_uint, c_ulonglong, c_void};
 
 use clang_sys::{
     CXCursor, CXCursorVisitor, CXEvalResult, CXFile, CXInclusionVisitor, CXIndex, CXPrintingPolicy, CXSourceLocation,
-    CXSourceRange, CXString, CXTargetInfo, CXTranslationUnit, CXType, CXUnsavedFile,
+    CXSourceRange, CXSourceRangeList, CXString, CXTargetInfo, CXTranslationUnit, CXType, CXUnsavedFile,
 };
 
 #[link(name = "clang-22")]
@@ -32,6 +32,8 @@ unsafe extern "C" {
     pub fn clang_getInclusions(unit: CXTranslationUnit, visitor: CXInclusionVisitor, data: *mut c_void);
     pub fn clang_getFile(unit: CXTranslationUnit, name: *const c_char) -> CXFile;
     pub fn clang_getFileContents(unit: CXTranslationUnit, file: CXFile, size: *mut usize) -> *const c_char;
+    pub fn clang_getSkippedRanges(unit: CXTranslationUnit, file: CXFile) -> *mut CXSourceRangeList;
+    pub fn clang_disposeSourceRangeList(list: *mut CXSourceRangeList);
     pub fn clang_File_isEqual(a: CXFile, b: CXFile) -> c_int;
     pub fn clang_getCString(string: CXString) -> *const c_char;
     pub fn clang_disposeString(string: CXString);

@@ -6,12 +6,14 @@ mod ty;
 
 use std::ffi::{CStr, CString, c_uint, c_void};
 use std::marker::PhantomData;
+use std::ops::Range;
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 use std::ptr::null_mut;
 
 use clang_sys::{
     CXFile, CXIndex, CXSourceLocation, CXString, CXTranslationUnit, CXTranslationUnit_DetailedPreprocessingRecord,
+    CXUnsavedFile,
 };
 use vouchsafe_ir::Origin;
 
@@ -24,6 +26,8 @@ pub struct Unit {
     index: CXIndex,
     raw: CXTranslationUnit,
     main_file: CXFile,
+    /// What follows in the main file is an appendix, and counts as a header.
+    source_length: usize,
 }
 
 #[derive(Clone, Copy)]
@@ -40,11 +44,13 @@ pub struct Position {
 type Resolver = unsafe extern "C" fn(CXSourceLocation, *mut CXFile, *mut c_uint, *mut c_uint, *mut c_uint);
 
 impl Unit {
-    /// Errors in the C do not make this fail.
-    pub fn parse(source: &Path, flags: &[String]) -> Option<Self> {
+    /// Reads `text` as though `source` held it. Errors in the C do not make this fail.
+    pub fn parse(source: &Path, flags: &[String], text: &[u8], source_length: usize) -> Option<Self> {
         let name = CString::new(source.as_os_str().as_bytes()).ok()?;
         let flags: Vec<CString> = flags.iter().map(|flag| CString::new(flag.as_str()).ok()).collect::<Option<_>>()?;
         let args: Vec<_> = flags.iter().map(|flag| flag.as_ptr()).collect();
+        let mut contents =
+            CXUnsavedFile { Filename: name.as_ptr(), Contents: text.as_ptr().cast(), Length: text.len() as _ };
         let options = CXTranslationUnit_DetailedPreprocessingRecord;
         unsafe {
             let index = clang_createIndex(0, 0);
@@ -55,11 +61,11 @@ impl Unit {
                 name.as_ptr(),
                 args.as_ptr(),
                 args.len() as _,
-                null_mut(),
-                0,
+                &mut contents,
+                1,
                 options,
             );
-            let unit = Self { index, raw, main_file: clang_getFile(raw, name.as_ptr()) };
+            let unit = Self { index, raw, main_file: clang_getFile(raw, name.as_ptr()), source_length };
             (!unit.main_file.is_null()).then_some(unit)
         }
     }
@@ -78,8 +84,27 @@ impl Unit {
         }
     }
 
+    /// Without the appendix.
     pub fn main_text(&self) -> &[u8] {
-        self.text(self.main_file)
+        &self.text(self.main_file)[..self.source_length]
+    }
+
+    /// The bytes of the file under test that an `#if` leaves out.
+    pub fn skipped(&self) -> Vec<Range<u32>> {
+        let offset = |end| Some(self.written_at(Location(end, PhantomData))?.offset);
+        unsafe {
+            let list = clang_getSkippedRanges(self.raw, self.main_file);
+            let ranges = (0..(*list).count as usize).map(|index| *(*list).ranges.add(index));
+            let found = ranges
+                .filter_map(|it| Some(offset(clang_getRangeStart(it))?..offset(clang_getRangeEnd(it))?))
+                .collect();
+            clang_disposeSourceRangeList(list);
+            found
+        }
+    }
+
+    pub fn is_in_appendix(&self, location: Location<'_>) -> bool {
+        self.is_main(location.resolve(clang_getExpansionLocation).0) && self.expanded_at(location).is_none()
     }
 
     /// The contents of the file and of the headers that are not the system's.
@@ -94,8 +119,8 @@ impl Unit {
     }
 
     pub fn origin(&self, location: Location<'_>) -> Origin {
-        let (file, _) = location.resolve(clang_getExpansionLocation);
-        if self.is_main(file) {
+        let (file, position) = location.resolve(clang_getExpansionLocation);
+        if self.is_in_source(file, position) {
             Origin::File
         } else if file.is_null() || unsafe { clang_Location_isInSystemHeader(location.0) != 0 } {
             Origin::System
@@ -107,13 +132,13 @@ impl Unit {
     /// Inside a macro's use, this is where the outermost use begins.
     pub fn expanded_at(&self, location: Location<'_>) -> Option<Position> {
         let (file, position) = location.resolve(clang_getExpansionLocation);
-        self.is_main(file).then_some(position)
+        self.is_in_source(file, position).then_some(position)
     }
 
     /// Like [`Self::expanded_at`], but a macro's argument is where it is written.
     pub fn written_at(&self, location: Location<'_>) -> Option<Position> {
         let (file, position) = location.resolve(clang_getFileLocation);
-        self.is_main(file).then_some(position)
+        self.is_in_source(file, position).then_some(position)
     }
 
     /// Whether the token comes from the text of a system header, as one from the body of its macro does.
@@ -134,6 +159,10 @@ impl Unit {
 
     fn is_system_header(&self, file: CXFile) -> bool {
         unsafe { clang_Location_isInSystemHeader(clang_getLocationForOffset(self.raw, file, 0)) != 0 }
+    }
+
+    fn is_in_source(&self, file: CXFile, position: Position) -> bool {
+        self.is_main(file) && position.offset as usize <= self.source_length
     }
 
     fn is_main(&self, file: CXFile) -> bool {

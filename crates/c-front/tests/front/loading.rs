@@ -71,3 +71,20 @@ fn there_is_no_twin_without_need_or_with_another_shape() {
     assert!(twin("#include <assert.h>\nvoid f(int a) { assert(a); }").is_none());
     assert!(twin("int f(int a) { if (__LINE__ > 5 && a) return 1; return 0; }").is_none());
 }
+
+#[test]
+fn an_appendix_changes_nothing_about_the_source() {
+    let file = File::new("#define TOP 9\nint f(int x) { return x > TOP ? __LINE__ : f(x + 1); } // \\");
+    let appendix = "static _Bool extra(int y) { if (y == TOP) return f(y); return 0; }";
+    let loaded = vouchsafe_c_front::load_with(&file.path, &[], appendix).unwrap();
+    let (plain, program) = (file.program(), &loaded.program);
+    assert_eq!(vouchsafe_ir::verify(program), Ok(()));
+    let [f, extra] = ["f", "extra"].map(|name| crate::function(program, name));
+    assert_eq!(program.display_function(f).to_string(), plain.display_function(f).to_string());
+    assert_eq!((&program.reserved_names, &program.named_constants), (&plain.reserved_names, &plain.named_constants));
+    assert_eq!(program.decisions.decisions.len(), 1);
+    for function in [program, &loaded.shifted.unwrap()].map(|program| &program.functions[extra]) {
+        assert_eq!((function.origin, function.body.as_ref().unwrap().counters), (vouchsafe_ir::Origin::Header, 0));
+        assert!(function.ty.is_some() && function.statements.is_empty() && function.call_sites.is_empty());
+    }
+}
