@@ -7,7 +7,8 @@ demo: setup
 	$(VOUCHSAFE) gen examples/charger.c --out target/demo
 	$(MAKE) --no-print-directory -s -C target/demo check
 
-test: setup
+test:
+	scripts/setup.sh chromium chromium-driver git lcov libxml2-utils poppler-utils
 	cargo test --workspace --locked
 
 lint:

@@ -2,8 +2,10 @@
 
 use std::path::PathBuf;
 
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use vouchsafe_engine::{Isolate, Options};
+use vouchsafe_report::{Format, Threshold};
 
 const LARGEST_BUDGET: f64 = 86_400.0;
 
@@ -19,6 +21,10 @@ pub struct Arguments {
 pub enum Command {
     /// Write a unit suite for a C file, and confirm it natively
     Gen(Gen),
+    /// Write the evidence of one or more suites as HTML and as files for CI
+    Report(Report),
+    /// Tell how the goals of one line are tested, proved or justified, or why they are open
+    Explain(Explain),
     /// Find a suite's same-file stubs again after the source was edited (its Makefile calls this)
     Refresh {
         /// The suite's folder
@@ -57,9 +63,43 @@ pub struct Gen {
     /// Also list and reproduce findings that need a broken contract or an invented state
     #[arg(long)]
     all_findings: bool,
+    #[command(flatten)]
+    pub gate: Gate,
     /// Flags that the file needs to compile, such as -I and -D
     #[arg(last = true, value_name = "CFLAGS")]
     flags: Vec<String>,
+}
+
+#[derive(Args, Clone, Copy)]
+pub struct Gate {
+    /// Exit with status 3 if a smaller share of branch goals, or of condition goals, is closed, or any goal is undefined
+    #[arg(long, value_name = "PERCENT")]
+    pub fail_under: Option<Threshold>,
+}
+
+#[derive(Args)]
+pub struct Report {
+    /// Suites' folders; several make one project
+    #[arg(value_name = "DIR", required = true)]
+    pub suites: Vec<PathBuf>,
+    /// The report's folder [default: DIR/report for one suite, vouchsafe-report for several]
+    #[arg(long, value_name = "DIR")]
+    pub out: Option<PathBuf>,
+    /// What to write, separated by commas [default: all]
+    #[arg(long = "format", value_name = "FORMAT", value_delimiter = ',', value_parser = format())]
+    pub formats: Vec<Format>,
+    #[command(flatten)]
+    pub gate: Gate,
+}
+
+#[derive(Args)]
+pub struct Explain {
+    /// A line of a C file
+    #[arg(value_name = "FILE:LINE", value_parser = place)]
+    pub place: (PathBuf, u32),
+    /// The file's suite [default: tests/NAME, or else the one below the current folder]
+    #[arg(long, value_name = "DIR")]
+    pub suite: Option<PathBuf>,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -83,6 +123,18 @@ enum Mcdc {
 fn budget(text: &str) -> Result<f64, String> {
     let seconds = text.parse().ok().filter(|&seconds| seconds > 0.0 && seconds <= LARGEST_BUDGET);
     seconds.ok_or_else(|| format!("expected a number of seconds above 0 and at most {LARGEST_BUDGET}"))
+}
+
+fn format() -> impl TypedValueParser<Value = Format> {
+    let named = |name: String| Format::ALL.into_iter().find(|format| format.name() == name).ok_or("no such format");
+    PossibleValuesParser::new(Format::ALL.map(Format::name)).try_map(named)
+}
+
+fn place(text: &str) -> Result<(PathBuf, u32), &'static str> {
+    let place = text.rsplit_once(':').and_then(|(file, line)| Some((PathBuf::from(file), line.parse().ok()?)));
+    place
+        .filter(|(file, line)| file.file_name().is_some() && *line > 0)
+        .ok_or("expected a file and a line, such as heater.c:27")
 }
 
 impl Gen {

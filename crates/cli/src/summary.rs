@@ -1,11 +1,13 @@
 //! What `gen` prints when it is done.
 
 use std::fmt::{Display, Formatter, Result};
+use std::path::Path;
 
 use vouchsafe_engine::{Generated, Options};
-use vouchsafe_evidence::{Basis, Coverage, Tally, Verdict};
+use vouchsafe_evidence::{Basis, Coverage, Finding, Goal, GoalKind, Share, Tally};
+use vouchsafe_report::{Status, counted, reason, wanted};
 
-/// Longer lists are left to `results.json`.
+/// Longer lists are left to the report.
 const MOST_LISTED: usize = 10;
 
 pub struct Summary<'a> {
@@ -13,16 +15,23 @@ pub struct Summary<'a> {
     pub generated: &'a Generated,
 }
 
-/// Rounded down, so that 100% means all.
-fn share(Tally { covered, total, .. }: Tally) -> String {
-    match (covered * 1000).checked_div(total) {
-        Some(permille) => format!("{covered}/{total} {:3}.{}%", permille / 10, permille % 10),
-        None => "-".to_owned(),
-    }
+fn share(share: Share) -> String {
+    if share.total == 0 { "-".to_owned() } else { format!("{}/{} {:>6}", share.covered, share.total, share.percent()) }
 }
 
-fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+/// A path as one word of a command.
+pub fn quoted(path: &Path) -> String {
+    let path = path.to_string_lossy();
+    shlex::try_quote(&path).map_or_else(|_| path.to_string(), |quoted| quoted.into_owned())
+}
+
+/// The goals of each kind by their status.
+pub fn statuses(coverage: &Coverage) -> String {
+    let line = |(kind, tally): (&str, Tally)| match tally.total {
+        0 => format!("{kind:17}none\n"),
+        _ => format!("{kind:17}{}\n", Status::breakdown(&tally)),
+    };
+    [("Branch goals:", coverage.branches), ("Condition goals:", coverage.conditions)].map(line).concat()
 }
 
 fn list(f: &mut Formatter, title: &str, lines: &[String], most: usize) -> Result {
@@ -30,56 +39,69 @@ fn list(f: &mut Formatter, title: &str, lines: &[String], most: usize) -> Result
         writeln!(f, "\n{title}")?;
     }
     lines.iter().take(most).try_for_each(|line| writeln!(f, "  {line}"))?;
-    if lines.len() > most { writeln!(f, "  and {} more in results.json", lines.len() - most) } else { Ok(()) }
+    if lines.len() > most { writeln!(f, "  and {} more in the report", lines.len() - most) } else { Ok(()) }
 }
 
 impl Summary<'_> {
     fn table(&self, f: &mut Formatter) -> Result {
         let results = &self.generated.results;
         let width = results.functions.iter().map(|function| function.name.len()).max().unwrap_or(0).max(21);
-        writeln!(f, "{:width$}  {:>5}  {:>18}  {:>18}", "Function", "Tests", "Branches", "MC/DC")?;
-        let mut row = |name: &str, tests: String, coverage: Coverage| {
-            writeln!(
-                f,
-                "{name:width$}  {tests:>5}  {:>18}  {:>18}",
-                share(coverage.branches),
-                share(coverage.conditions)
-            )
+        let mut row = |name: &str, tests: &str, branches: &str, conditions: &str, untested: &str| {
+            let row = format!("{name:width$}  {tests:>5}  {branches:>16}  {conditions:>16}  {untested}");
+            writeln!(f, "{}", row.trim_end())
         };
-        results
-            .functions
-            .iter()
-            .try_for_each(|function| row(&function.name, function.tests.to_string(), function.coverage))?;
-        row("Total", results.tests.len().to_string(), results.coverage)?;
+        let has_untested = results.goals.iter().any(|goal| Status::of(goal) != Status::Tested);
+        row("Function", "Tests", "Branches tested", "MC/DC tested", if has_untested { "Other goals" } else { "" })?;
+        let functions = results.functions.iter().map(|it| (it.name.as_str(), it.tests, it.coverage));
+        for (name, tests, coverage) in functions.chain([("Total", results.tests.len() as u64, results.coverage)]) {
+            let Coverage { branches, conditions, .. } = coverage;
+            let untested = Status::breakdown(&Tally { covered: 0, ..branches + conditions });
+            row(name, &tests.to_string(), &share(branches.tested()), &share(conditions.tested()), &untested)?;
+        }
         let llvm = results.llvm_cov;
-        let (branches, conditions) = (
-            Tally { covered: llvm.branches_covered, total: llvm.branches, ..Tally::default() },
-            Tally { covered: llvm.conditions_covered, total: llvm.conditions, ..Tally::default() },
-        );
-        row("File, as by llvm-cov", String::new(), Coverage { branches, conditions, ..Coverage::default() })
+        row("File, as by llvm-cov", "", &share(llvm.branch_share()), &share(llvm.condition_share()), "")?;
+        if has_untested { write!(f, "\n{}", statuses(&results.coverage)) } else { Ok(()) }
     }
 
-    fn open_goals(&self, f: &mut Formatter) -> Result {
-        let goals = &self.generated.results.goals;
-        let open = |goal: &&vouchsafe_evidence::Goal| matches!(goal.verdict, Verdict::Open { .. });
-        let mut open: Vec<_> = goals.iter().filter(open).collect();
-        // A condition with an open branch has no pair either, which goes without saying.
-        open.dedup_by(|pair, branch| {
-            pair.id.contains(":pair:")
+    fn goals(&self, is_listed: impl Fn(&Goal) -> bool) -> Vec<&Goal> {
+        let mut goals: Vec<_> = self.generated.results.goals.iter().filter(|goal| is_listed(goal)).collect();
+        // What keeps a branch from being met keeps its condition from having a pair, which goes without saying.
+        goals.dedup_by(|pair, branch| {
+            (pair.kind, branch.kind) == (GoalKind::Condition, GoalKind::Branch)
                 && (pair.line, pair.column, &pair.text) == (branch.line, branch.column, &branch.text)
         });
-        let line = |goal: &&vouchsafe_evidence::Goal| {
-            let Verdict::Open { reason } = &goal.verdict else { return String::new() };
-            let outcome = goal.outcome.map_or(String::new(), |outcome| format!(" is {outcome}"));
-            format!("{}:{}  `{}`{outcome}: {reason}", goal.file, goal.line, goal.text)
-        };
-        list(f, "Open goals", &open.iter().map(line).collect::<Vec<_>>(), MOST_LISTED)
+        goals
+    }
+
+    /// Lists the goals that need a look, and gives the first.
+    fn notable_goals(&self, f: &mut Formatter) -> std::result::Result<Option<&Goal>, std::fmt::Error> {
+        let [undefined, open] = [Status::Undefined, Status::Open].map(|it| self.goals(|goal| Status::of(goal) == it));
+        let dead = self.goals(|goal| goal.possibly_dead);
+        let named = |goal: &&Goal| format!("{}:{}  {}", goal.file, goal.line, wanted(goal));
+        let explained = |goal| format!("{}: {}", named(goal), reason(goal));
+        let title = "Goals that only undefined behaviour can meet (each is a finding too)";
+        list(f, title, &Vec::from_iter(undefined.iter().map(explained)), MOST_LISTED)?;
+        list(f, "Open goals", &Vec::from_iter(open.iter().map(explained)), MOST_LISTED)?;
+        let title = "Possibly dead: no call in the file can meet these goals of static functions";
+        list(f, title, &Vec::from_iter(dead.iter().map(named)), MOST_LISTED)?;
+        Ok(undefined.first().or(open.first()).or(dead.first()).copied())
+    }
+
+    fn next_steps(&self, f: &mut Formatter, notable: Option<&Goal>) -> Result {
+        let folder = self.folder();
+        writeln!(f, "All the evidence:  vouchsafe report {folder}")?;
+        let goals = &self.generated.results.goals;
+        let untested = || goals.iter().find(|goal| Status::of(goal) != Status::Tested);
+        let Some(goal) = notable.or_else(untested).or(goals.first()) else { return Ok(()) };
+        let source = quoted(&self.options.source);
+        writeln!(f, "One line's goals:  vouchsafe explain {source}:{} --suite {folder}", goal.line)
     }
 
     fn findings(&self, f: &mut Formatter) -> Result {
-        let findings = &self.generated.results.findings;
+        // Those about a goal are listed with the goals.
+        let findings: Vec<_> = self.generated.results.findings.iter().filter(|it| it.goal.is_none()).collect();
         let shown = findings.iter().filter(|finding| self.options.all_findings || !finding.folded);
-        let line = |finding: &vouchsafe_evidence::Finding| {
+        let line = |finding: &&Finding| {
             let folded = if finding.folded { " [folded]" } else { "" };
             let reproducer = finding.reproducer.as_ref().map_or(String::new(), |name| format!(" ({name})"));
             format!(
@@ -100,8 +122,7 @@ impl Summary<'_> {
     }
 
     fn folder(&self) -> String {
-        let folder = self.options.out.to_string_lossy();
-        shlex::try_quote(&folder).map_or_else(|_| folder.to_string(), |quoted| quoted.into_owned())
+        quoted(&self.options.out)
     }
 }
 
@@ -109,7 +130,7 @@ impl Display for Summary<'_> {
     fn fmt(&self, f: &mut Formatter) -> Result {
         let Generated { results, written, gcc_skipped } = self.generated;
         self.table(f)?;
-        self.open_goals(f)?;
+        let notable = self.notable_goals(f)?;
         let unmodelled: Vec<_> =
             results.unmodelled.iter().map(|it| format!("{}:{}  {}", it.file, it.line, it.construct)).collect();
         list(f, "Not modelled, so no test goes through", &unmodelled, MOST_LISTED)?;
@@ -133,6 +154,7 @@ impl Display for Summary<'_> {
             "\nWrote {}{stubbing}. Run them with: make -C {} check",
             counted(results.tests.len(), "test"),
             self.folder()
-        )
+        )?;
+        self.next_steps(f, notable)
     }
 }

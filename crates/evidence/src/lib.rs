@@ -2,10 +2,13 @@
 
 mod coverage;
 mod goal;
+mod load;
 mod mcdc;
 mod results;
+mod totals;
 
 pub use coverage::*;
 pub use goal::*;
+pub use load::*;
 pub use mcdc::*;
 pub use results::*;

@@ -1,1 +1,29 @@
+//! Stored evidence as pages for people and as files for CI. It returns text, and never prints.
 
+mod cobertura;
+mod error;
+mod explain;
+mod folder;
+mod format;
+mod gate;
+mod html;
+mod json;
+mod junit;
+mod lcov;
+mod lines;
+mod locate;
+mod project;
+mod sarif;
+mod text;
+mod wording;
+
+pub use error::Error;
+pub use explain::Story;
+pub use folder::{Ignored, write};
+pub use format::Format;
+pub use gate::Threshold;
+pub use json::schema;
+pub use locate::find_suite;
+pub use project::{Project, Unit};
+pub use text::printable;
+pub use wording::{Status, counted, reason, wanted};

@@ -4,3 +4,4 @@ mod constructs;
 mod findings;
 mod generation;
 mod project;
+mod report;

@@ -1,0 +1,50 @@
+//! The formats of a report.
+
+use crate::{Project, cobertura, html, json, junit, lcov, sarif};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Format {
+    Html,
+    Lcov,
+    Cobertura,
+    Junit,
+    Sarif,
+    Json,
+}
+
+impl Format {
+    pub const ALL: [Self; 6] = [Self::Html, Self::Lcov, Self::Cobertura, Self::Junit, Self::Sarif, Self::Json];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Html => "html",
+            Self::Lcov => "lcov",
+            Self::Cobertura => "cobertura",
+            Self::Junit => "junit",
+            Self::Sarif => "sarif",
+            Self::Json => "json",
+        }
+    }
+
+    pub fn file_name(self) -> &'static str {
+        match self {
+            Self::Html => "index.html",
+            Self::Lcov => "lcov.info",
+            Self::Cobertura => "cobertura.xml",
+            Self::Junit => "junit.xml",
+            Self::Sarif => "report.sarif",
+            Self::Json => "report.json",
+        }
+    }
+
+    pub(crate) fn render(self, project: &Project) -> String {
+        match self {
+            Self::Html => html::render(project),
+            Self::Lcov => lcov::Tracefile(project).to_string(),
+            Self::Cobertura => cobertura::render(project),
+            Self::Junit => junit::render(project),
+            Self::Sarif => sarif::render(project),
+            Self::Json => json::render(project),
+        }
+    }
+}

@@ -1,0 +1,65 @@
+//! `--fail-under`.
+
+use std::str::FromStr;
+
+use vouchsafe_evidence::{Results, Share, Tally, Verdict};
+
+use crate::{Status, reason, wanted};
+
+/// The share of goals that must be closed, in percent.
+#[derive(Clone, Copy, Debug)]
+pub struct Threshold(f64);
+
+impl FromStr for Threshold {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let percent = text.strip_suffix('%').unwrap_or(text).parse().ok();
+        percent.filter(|it| (0.0..=100.0).contains(it)).map(Self).ok_or("expected a percentage from 0 to 100")
+    }
+}
+
+impl Threshold {
+    /// Each reason for which these files fail together. None if they pass.
+    pub fn failures<'a>(self, files: impl IntoIterator<Item = &'a Results>) -> Vec<String> {
+        let (mut branches, mut conditions, mut undefined) = (Tally::default(), Tally::default(), Vec::new());
+        for results in files {
+            branches = branches + results.coverage.branches;
+            conditions = conditions + results.coverage.conditions;
+            undefined.extend(results.goals.iter().filter(|goal| matches!(goal.verdict, Verdict::Undefined { .. })));
+        }
+        let undefined = undefined.into_iter().map(|goal| {
+            let (place, wanted, reason) = (format!("{}:{}", goal.file, goal.line), wanted(goal), reason(goal));
+            format!("{place}: {wanted} only after undefined behaviour ({reason}); mend the code or justify the goal")
+        });
+        let shortfalls = [self.shortfall("branch", &branches), self.shortfall("condition", &conditions)];
+        shortfalls.into_iter().flatten().chain(undefined).collect()
+    }
+
+    fn shortfall(self, kind: &str, tally: &Tally) -> Option<String> {
+        // In whole numbers, because 57 of 100 is less than 57% in floating point.
+        const SCALE: u32 = 1_000_000_000;
+        let closed = tally.covered + tally.infeasible + tally.assumed + tally.justified;
+        let needed = (self.0 * f64::from(SCALE)).round() as u128 * u128::from(tally.total);
+        (u128::from(closed) * 100 * u128::from(SCALE) < needed).then(|| {
+            let percent = Share { covered: closed, total: tally.total }.percent();
+            let (total, breakdown) = (tally.total, Status::breakdown(tally));
+            format!("{closed} of {total} {kind} goals are closed ({percent}), which is below {}%: {breakdown}", self.0)
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_threshold_itself_passes_and_one_goal_less_fails() {
+        for (percent, covered, total) in [("57", 57, 100), ("99.9%", 999, 1000), ("100", 1_000_000, 1_000_000)] {
+            let threshold: Threshold = percent.parse().unwrap();
+            let fails =
+                |covered| threshold.shortfall("branch", &Tally { covered, total, ..Tally::default() }).is_some();
+            assert!(!fails(covered) && fails(covered - 1), "{percent}");
+        }
+    }
+}

@@ -1,0 +1,89 @@
+//! One HTML file without scripts. It holds every page, and CSS shows the one that the address points into.
+
+mod file;
+mod listing;
+
+use askama::Template;
+use vouchsafe_evidence::{Coverage, LlvmCov, Share};
+
+use self::file::File;
+use crate::project::TOOL;
+use crate::{Project, Status, printable};
+
+#[derive(Template)]
+#[template(path = "report.html")]
+struct Report<'a> {
+    title: String,
+    tool: &'a str,
+    figures: Figures,
+    files: Vec<File<'a>>,
+}
+
+/// The two tables at the top of the project's page and of each file's.
+#[derive(Template)]
+#[template(path = "figures.html")]
+struct Figures {
+    coverage: Coverage,
+    criterion: &'static str,
+    llvm_cov: LlvmCov,
+}
+
+impl askama::filters::HtmlSafe for Figures {}
+
+impl Figures {
+    fn counts(&self, status: &Status) -> [u64; 2] {
+        [status.count(&self.coverage.branches), status.count(&self.coverage.conditions)]
+    }
+
+    /// Each measure, ours, and llvm-cov's.
+    fn measures(&self) -> [(&'static str, Share, Option<Share>); 6] {
+        let (ours, llvm) = (&self.coverage, &self.llvm_cov);
+        [
+            ("Functions", ours.functions, None),
+            ("Statements", ours.statements, None),
+            ("Calls", ours.calls, None),
+            ("Branches", ours.branches.tested(), Some(llvm.branch_share())),
+            ("MC/DC, unique-cause", ours.unique_cause, Some(llvm.condition_share())),
+            ("MC/DC, masking", ours.masking, None),
+        ]
+    }
+}
+
+/// The statuses of the goals that no test meets, with their counts.
+fn untested(coverage: &Coverage) -> Vec<(Status, u64)> {
+    let goals = coverage.branches + coverage.conditions;
+    let counts = Status::ALL.into_iter().map(|status| (status, status.count(&goals)));
+    counts.filter(|&(status, count)| status != Status::Tested && count > 0).collect()
+}
+
+impl Report<'_> {
+    fn attention(&self) -> impl Iterator<Item = (&File<'_>, Vec<file::Remark>)> {
+        self.files.iter().map(|file| (file, file.remarks())).filter(|(_, remarks)| !remarks.is_empty())
+    }
+}
+
+pub fn render(project: &Project) -> String {
+    let files: Vec<File> = project.units.iter().enumerate().map(|(index, unit)| File::new(index, unit)).collect();
+    let mut criteria: Vec<_> = files.iter().map(|file| file.criterion).collect();
+    criteria.dedup();
+    let criterion = if let [only] = criteria[..] { only } else { "mixed forms" };
+    let title = if let [only] = &files[..] { only.unit.name.clone() } else { format!("{} files", files.len()) };
+    let figures = Figures { coverage: project.coverage(), criterion, llvm_cov: project.llvm_cov() };
+    printable(&Report { title, tool: TOOL, figures, files }.render().expect("writing to memory succeeds"))
+}
+
+/// A reason or a message, which quotes source text in backticks.
+#[derive(Template)]
+#[template(path = "prose.html")]
+struct Prose<'a> {
+    pieces: Vec<(bool, &'a str)>,
+}
+
+impl askama::filters::HtmlSafe for Prose<'_> {}
+
+fn prose(text: &str) -> Prose<'_> {
+    // With a backtick in the source text itself, there is no telling where a quotation ends.
+    let is_clear = text.matches('`').count().is_multiple_of(2) && !text.contains("'`'");
+    let pieces = [false, true].into_iter().cycle().zip(text.split('`'));
+    Prose { pieces: if is_clear { pieces.collect() } else { vec![(false, text)] } }
+}

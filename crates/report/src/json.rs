@@ -1,0 +1,48 @@
+//! `report.json`, and the schema that it shares with `results.json`.
+
+use schemars::JsonSchema;
+use serde::Serialize;
+use vouchsafe_evidence::{Coverage, FORMAT, LlvmCov, Results};
+
+use crate::Project;
+use crate::project::TOOL;
+
+/// The evidence for several C files.
+#[derive(Serialize, JsonSchema)]
+struct Report<'a> {
+    format: u32,
+    tool: &'a str,
+    coverage: Coverage,
+    llvm_cov: LlvmCov,
+    files: Vec<File<'a>>,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct File<'a> {
+    /// The source, from the folder in which the report was made.
+    path: &'a str,
+    results: &'a Results,
+}
+
+/// A suite's `results.json`, or a report's `report.json`.
+#[derive(JsonSchema)]
+#[schemars(untagged, title = "vouchsafe results")]
+#[expect(dead_code, reason = "it exists for its schema")]
+enum Document<'a> {
+    Results(&'a Results),
+    Report(&'a Report<'a>),
+}
+
+fn pretty(value: &impl Serialize) -> String {
+    serde_json::to_string_pretty(value).expect("keys are strings") + "\n"
+}
+
+/// The JSON Schema of `results.json` and `report.json`.
+pub fn schema() -> String {
+    pretty(&schemars::schema_for!(Document))
+}
+
+pub fn render(project: &Project) -> String {
+    let files = project.units.iter().map(|unit| File { path: &unit.path, results: &unit.results }).collect();
+    pretty(&Report { format: FORMAT, tool: TOOL, coverage: project.coverage(), llvm_cov: project.llvm_cov(), files })
+}

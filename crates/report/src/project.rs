@@ -1,0 +1,123 @@
+//! Suites, each with the very source that its results are about.
+
+use std::collections::HashSet;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use vouchsafe_evidence::{Coverage, Goal, LlvmCov, Results};
+
+use crate::text::{decode_lines, sha256};
+use crate::{Error, Status};
+
+pub(crate) const RESULTS: &str = "results.json";
+pub(crate) const TOOL: &str = concat!("vouchsafe ", env!("CARGO_PKG_VERSION"));
+
+/// One C file and its evidence.
+pub struct Unit {
+    pub(crate) results: Results,
+    pub(crate) results_sha256: String,
+    pub(crate) lines: Vec<String>,
+    /// The suite's folder, as the user gave it.
+    pub(crate) suite: PathBuf,
+    /// Canonical.
+    pub(crate) source: PathBuf,
+    /// For people: the path from the folder that holds all the project's sources.
+    pub(crate) name: String,
+    /// For tools: the path from the current folder, or the whole path of a file outside it.
+    pub(crate) path: String,
+}
+
+/// Units in the order of their paths.
+pub struct Project {
+    pub(crate) units: Vec<Unit>,
+}
+
+fn relative(path: &Path, base: &Path) -> String {
+    path.strip_prefix(base).unwrap_or(path).to_string_lossy().into_owned()
+}
+
+impl Unit {
+    pub fn load(suite: &Path) -> Result<Self, Error> {
+        let path = suite.join(RESULTS);
+        if !path.exists() {
+            return Err(Error::refused(suite, format!("no suite is here: {RESULTS} is missing")));
+        }
+        let json = fs::read(&path).map_err(Error::at(&path))?;
+        let results = Results::from_json(&json).map_err(|cause| Error::Unreadable { path: path.clone(), cause })?;
+
+        let spelled = &results.source.path;
+        let lost = |cause| Error::refused(&path, format!("its source {spelled} cannot be read: {cause}"));
+        let source = suite.join(spelled).canonicalize().map_err(lost)?;
+        if !source.is_file() {
+            return Err(Error::refused(&path, format!("its source {spelled} is not a file")));
+        }
+        let bytes = fs::read(&source).map_err(lost)?;
+        let from_here = relative(&source, &Path::new(".").canonicalize().map_err(Error::at(Path::new(".")))?);
+        let (now, then) = (sha256(&bytes), &results.source.sha256);
+        if now != *then {
+            let reason = format!(
+                "it has changed since {} was written (its SHA-256 is {now}, not {then}); run `vouchsafe gen` again",
+                path.display()
+            );
+            return Err(Error::refused(Path::new(&from_here), reason));
+        }
+        Ok(Self {
+            results_sha256: sha256(&json),
+            lines: decode_lines(&bytes),
+            suite: suite.to_owned(),
+            name: source.file_name().unwrap_or_default().to_string_lossy().into_owned(),
+            path: from_here,
+            source,
+            results,
+        })
+    }
+
+    pub(crate) fn line(&self, number: u32) -> Option<&str> {
+        self.lines.get((number as usize).checked_sub(1)?).map(String::as_str)
+    }
+
+    pub(crate) fn goals_with(&self, status: Status) -> impl Iterator<Item = &Goal> {
+        self.results.goals.iter().filter(move |goal| Status::of(goal) == status)
+    }
+
+    /// Undefined goals must reach CI, and once: most do as findings.
+    pub(crate) fn undefined_without_finding(&self) -> impl Iterator<Item = &Goal> {
+        let shown = self.results.findings.iter().filter(|finding| !finding.folded);
+        let reported: HashSet<&String> = shown.flat_map(|finding| &finding.goal).collect();
+        self.goals_with(Status::Undefined).filter(move |goal| !reported.contains(&goal.id))
+    }
+}
+
+impl Project {
+    pub fn load(suites: &[PathBuf]) -> Result<Self, Error> {
+        let mut units = suites.iter().map(|suite| Unit::load(suite)).collect::<Result<Vec<_>, _>>()?;
+        units.sort_by(|one, other| one.source.cmp(&other.source));
+        units.dedup_by_key(|unit| unit.suite.canonicalize().unwrap_or_else(|_| unit.suite.clone()));
+        if let Some([one, other]) = units.array_windows().find(|[one, other]| one.source == other.source) {
+            let reason = format!(
+                "it is a suite of {}, like {}, and its goals would count twice; report them apart",
+                one.path,
+                one.suite.display()
+            );
+            return Err(Error::refused(&other.suite, reason));
+        }
+        if let (Some(first), Some(last)) = (units.first(), units.last()) {
+            let root = first.source.ancestors().skip(1).find(|folder| last.source.starts_with(folder));
+            let root = root.unwrap_or(Path::new("/")).to_owned();
+            units.iter_mut().for_each(|unit| unit.name = relative(&unit.source, &root));
+        }
+        Ok(Self { units })
+    }
+
+    pub fn results(&self) -> impl Iterator<Item = &Results> {
+        self.units.iter().map(|unit| &unit.results)
+    }
+
+    pub fn coverage(&self) -> Coverage {
+        self.results().fold(Coverage::default(), |sum, results| sum + results.coverage)
+    }
+
+    pub(crate) fn llvm_cov(&self) -> LlvmCov {
+        self.results().fold(LlvmCov::default(), |sum, results| sum + results.llvm_cov)
+    }
+}
