@@ -14,7 +14,7 @@ const INSTRUMENTED_BITCODE: &str = "
     -c -emit-llvm -o - -Xclang -disable-llvm-passes -femit-all-decls -gline-tables-only -fno-discard-value-names
     -fprofile-instr-generate -fcoverage-mapping -mllvm -enable-name-compression=false
     -ffp-contract=off -fno-builtin-modf -fno-builtin-modff -fsanitize-trap=all -fstrict-flex-arrays=1
-    -fsanitize=array-bounds,function,shift,bool,float-cast-overflow,vla-bound,builtin,nonnull-attribute,returns-nonnull-attribute";
+    -fsanitize=null,array-bounds,function,shift,bool,float-cast-overflow,vla-bound,builtin,nonnull-attribute,returns-nonnull-attribute";
 
 /// Flags about what a compiler writes, how it optimises or instruments, and how strict it is.
 const DROPPED: &str = "-c -S -E -v -M -MM -MD -MMD -MP -MG -MV -pg -ftrapv -fsyntax-only -pedantic-errors";

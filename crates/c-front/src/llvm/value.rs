@@ -210,6 +210,10 @@ impl<'m> Value<'m> {
         unsafe { bytes(start, length as usize) }
     }
 
+    pub fn block(self) -> Block<'m> {
+        Block::new(unsafe { LLVMGetInstructionParent(self.0) })
+    }
+
     pub fn callee(self) -> Option<Self> {
         self.is(Opcode::LLVMCall).then(|| Self::new(unsafe { LLVMGetCalledValue(self.0) }))
     }

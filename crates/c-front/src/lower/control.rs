@@ -4,6 +4,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use vouchsafe_ir::{Edge, EdgeId, Inst, Operand, Pc, SwitchTable, Trap};
 
 use super::body::Builder;
+use super::null_checks::is_null_check;
 use super::words::{Lowered, scalar, unmodelled};
 use crate::decisions::{Site, counter_of};
 use crate::llvm::{Block, Opcode, Value};
@@ -18,11 +19,13 @@ pub struct Detour<'m> {
 /// How many jumps in a row are stepped over. An empty endless loop never stops jumping.
 const MAX_JUMPS_THREADED: usize = 8;
 
-/// What the block reports, if it is the failure of one of the sanitizer's checks.
+/// Clang's `SanitizerHandler` number, if the block is the failure of one of the sanitizer's checks.
+pub fn failed_check(block: Block<'_>) -> Option<u128> {
+    block.insts().next().filter(|first| first.calls("llvm.ubsantrap"))?.operand(0).number()
+}
+
 fn trap_of(block: Block<'_>) -> Option<Trap> {
-    let call = block.insts().next().filter(|first| first.calls("llvm.ubsantrap"))?;
-    // Clang's `SanitizerHandler` numbers.
-    Some(match call.operand(0).number()? {
+    Some(match failed_check(block)? {
         5 => Trap::FloatCast,
         6 => Trap::FunctionType,
         8 => Trap::Builtin,
@@ -141,6 +144,10 @@ impl<'m> Builder<'_, '_, '_, 'm> {
 
     fn branch(&mut self, block: Block<'m>, condition: Value<'m>, next: Option<Block<'m>>) -> Lowered {
         let (inst, successors) = (block.terminator(), block.successors());
+        if is_null_check(inst) {
+            self.check_for_null(condition)?;
+            return self.go(block, successors[0], next);
+        }
         let (constant, condition) = (condition.number(), self.operand(condition)?);
         if let Some((after, trap)) = checked_successor(block) {
             if constant != Some(1) {

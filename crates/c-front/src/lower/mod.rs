@@ -6,6 +6,7 @@ mod calls;
 mod control;
 mod intrinsics;
 mod memory;
+mod null_checks;
 mod registers;
 mod sites;
 mod statics;

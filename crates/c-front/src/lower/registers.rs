@@ -5,6 +5,7 @@ use vouchsafe_ir::Reg;
 
 use super::Linker;
 use super::control::checked_successor;
+use super::null_checks::is_null_test;
 use super::words::{is_struct, word};
 use crate::decisions::STEP;
 use crate::llvm::{Block, Opcode, Value};
@@ -37,6 +38,8 @@ impl<'m> Registers<'m> {
         for &inst in &insts {
             if is_variable(inst) {
                 registers.promote(inst, function);
+            } else if is_null_test(inst) {
+                registers.elided.insert(inst);
             } else if let Some(source) = forwards(linker, inst) {
                 registers.forwarded.insert(inst, source);
                 registers.elided.insert(inst);

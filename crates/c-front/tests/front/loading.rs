@@ -88,3 +88,20 @@ fn an_appendix_changes_nothing_about_the_source() {
         assert!(function.ty.is_some() && function.statements.is_empty() && function.call_sites.is_empty());
     }
 }
+
+#[test]
+fn a_member_of_a_union_is_checked_for_null_unless_it_is_accessed() {
+    let program = File::new(
+        "union u { int x; int all[2]; struct { int y; } inner; };
+        int *address(void *p) { return &((union u *)p)->x; }
+        int *nested(union u *p) { return &p->inner.y; }
+        int read(union u *p, int i) { return p->x + p->all[i]; }
+        long offset(void) { return (long)&((union u *)0)->x; }",
+    )
+    .program();
+    let members = ["address", "nested", "read", "offset"].map(|name| {
+        let insts = &program.functions[crate::function(&program, name)].body.as_ref().unwrap().insts;
+        insts.iter().filter(|inst| matches!(inst, vouchsafe_ir::Inst::Member { .. })).count()
+    });
+    assert_eq!(members, [1, 1, 0, 0]);
+}
