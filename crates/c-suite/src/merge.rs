@@ -1,6 +1,7 @@
 //! Weaves the user's chunks of an old file into newly generated text.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
 
 use crate::Test;
 use crate::chunks::{self, Chunk, Grain};
@@ -34,14 +35,15 @@ impl OldFile {
         self.chunks.iter().filter(|old| !old.is_users).map(|old| old.chunk.text.as_slice())
     }
 
-    /// What the user put above the first test or stub stays among the lines of `head`. The rest follows `body`, so
-    /// that it cannot change the meaning of text that was confirmed without it.
+    /// What the user put above the first test or stub stays among the lines of `head`, and a chunk of theirs with
+    /// the code of one of `body` takes its place. The rest follows `body`, so that it cannot change the meaning of
+    /// text that was confirmed without it.
     pub fn merge(&self, head: Vec<Chunk>, body: Vec<Chunk>) -> Merged {
         let is_item = |old: &OldChunk| {
             !lexer::first_arguments(&old.chunk.text, |name| matches!(name, "TEST" | "VS_STUB")).is_empty()
         };
         let body_start = self.chunks.iter().position(is_item).unwrap_or(self.chunks.len());
-        let generated = [head.as_slice(), &body].concat();
+        let mut generated = head.clone();
 
         let mut merged = Vec::new();
         let mut head = head.as_slice();
@@ -59,11 +61,35 @@ impl OldFile {
             }
         }
         merged.extend_from_slice(head);
-        merged.extend(body);
-        for index in (body_start..self.chunks.len()).filter(|&index| self.chunks[index].is_users) {
-            merged.push(self.carried_over(index, index > body_start && self.chunks[index - 1].is_users));
+        let mut unplaced: BTreeSet<usize> =
+            (body_start..self.chunks.len()).filter(|&it| self.chunks[it].is_users).collect();
+        let mut by_code: BTreeMap<_, _> = (body_start..self.chunks.len())
+            .rev()
+            .map(|index| (code_of(&self.chunks[index].chunk.text), index))
+            .collect();
+        for new in body {
+            let old = by_code.remove(&code_of(&new.text));
+            for comment in old.map_or(0..0, |old| self.comments_above(old)).filter(|it| unplaced.remove(it)) {
+                merged.push(self.carried_over(comment, false));
+            }
+            match old.filter(|old| unplaced.remove(old)) {
+                Some(old) => merged.push(Chunk { text: self.chunks[old].chunk.text.clone(), ..new }),
+                None => {
+                    generated.push(new.clone());
+                    merged.push(new);
+                }
+            }
         }
+        merged.extend(
+            unplaced.iter().map(|&index| self.carried_over(index, index > 0 && unplaced.contains(&(index - 1)))),
+        );
         Merged { text: chunks::join(&merged), generated }
+    }
+
+    /// The chunks right before this one that are only comments.
+    fn comments_above(&self, index: usize) -> Range<usize> {
+        let count = self.chunks[..index].iter().rev().take_while(|old| code_of(&old.chunk.text).is_empty()).count();
+        index - count..index
     }
 
     fn carried_over(&self, index: usize, follows_the_same_chunk: bool) -> Chunk {
@@ -71,6 +97,11 @@ impl OldFile {
         chunk.follows_blank_line |= !follows_the_same_chunk;
         chunk
     }
+}
+
+/// What is left without comments and white space.
+fn code_of(text: &[u8]) -> Vec<Vec<u8>> {
+    lexer::code(text).iter().map(|token| token.text.to_vec()).collect()
 }
 
 /// Whether an old chunk, edited or not, does the job of this chunk of the head.
@@ -94,16 +125,17 @@ pub fn test_names(text: &[u8]) -> Vec<String> {
 }
 
 /// Fits generated tests in among the user's.
-pub struct Naming<'a> {
-    users: BTreeSet<&'a [u8]>,
+pub struct Naming {
+    /// The code of each of the user's chunks.
+    users: BTreeSet<Vec<Vec<u8>>>,
     pub renamed: Renamed,
 }
 
-impl<'a> Naming<'a> {
-    pub fn new(generated: &[&Test], users: BTreeSet<&'a [u8]>) -> Self {
+impl Naming {
+    pub fn new(generated: &[&Test], users: &[&[u8]]) -> Self {
         let taken: BTreeSet<String> = users.iter().flat_map(|chunk| test_names(chunk)).collect();
         let mut in_use: BTreeSet<String> = generated.iter().map(|test| test.name.clone()).collect();
-        let mut naming = Self { users, renamed: Renamed::new() };
+        let mut naming = Self { users: users.iter().map(|chunk| code_of(chunk)).collect(), renamed: Renamed::new() };
         for test in generated.iter().filter(|test| taken.contains(&test.name)) {
             if naming.is_kept(test, &test.name) || naming.renamed.contains_key(&test.name) {
                 continue;
@@ -118,15 +150,20 @@ impl<'a> Naming<'a> {
         naming
     }
 
-    /// Whether the user has this very test under `name`.
+    /// Whether the user has this test's code under `name`.
     fn is_kept(&self, test: &Test, name: &str) -> bool {
-        self.users.contains(with_names(test, &Renamed::from([(test.name.clone(), name.to_owned())])).as_bytes())
+        self.users
+            .contains(&code_of(with_names(test, &Renamed::from([(test.name.clone(), name.to_owned())])).as_bytes()))
     }
 
-    /// The tests under their final names, without those that the user already has.
-    pub fn texts(&self, tests: &[Test]) -> Vec<String> {
-        let is_new = |test: &&Test| !self.is_kept(test, self.renamed.get(&test.name).unwrap_or(&test.name));
-        tests.iter().filter(is_new).map(|test| with_names(test, &self.renamed)).collect()
+    /// The tests under their final names, without those that the user has in another file than `file`.
+    pub fn texts(&self, tests: &[Test], file: &OldFile) -> Vec<String> {
+        let here: BTreeSet<_> = file.users().map(code_of).collect();
+        let belongs_here = |text: &String| {
+            let code = code_of(text.as_bytes());
+            here.contains(&code) || !self.users.contains(&code)
+        };
+        tests.iter().map(|test| with_names(test, &self.renamed)).filter(belongs_here).collect()
     }
 }
 

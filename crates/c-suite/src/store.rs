@@ -63,16 +63,21 @@ pub fn write(
     let old_findings =
         if has_findings_file { update.old_file(FINDINGS, Grain::Declaration)? } else { OldFile::default() };
     let users: Vec<&[u8]> = old_tests.users().chain(old_findings.users()).collect();
-    let naming =
-        Naming::new(&Vec::from_iter(draft.tests.iter().chain(&draft.findings)), users.iter().copied().collect());
+    let naming = Naming::new(&Vec::from_iter(draft.tests.iter().chain(&draft.findings)), &users);
 
-    update.merge(&layout.tests(), &old_tests, layout.tests_head(), &naming.texts(&draft.tests), Grain::Declaration)?;
+    update.merge(
+        &layout.tests(),
+        &old_tests,
+        layout.tests_head(),
+        &naming.texts(&draft.tests, &old_tests),
+        Grain::Declaration,
+    )?;
     if !draft.findings.is_empty() || old_findings.users().next().is_some() {
         update.merge(
             FINDINGS,
             &old_findings,
             layout.findings_head(),
-            &naming.texts(&draft.findings),
+            &naming.texts(&draft.findings, &old_findings),
             Grain::Declaration,
         )?;
     } else if has_findings_file {

@@ -184,3 +184,22 @@ fn make_compiles_only_when_something_changed() {
     assert_eq!(project.make(&["check"]), passes(2));
     assert!(project.make(&["clean"]).0 && !project.suite().join(".vouchsafe-build").exists());
 }
+
+#[test]
+fn a_test_with_new_comments_stays_in_its_place() {
+    let project = Project::new(SOURCE);
+    let tests = ["first", "second", "third", "fourth"].map(|name| test(name, "CHECK_EQ(scale(1), 2);"));
+    project.write(&tests, &[]).unwrap();
+    project.edit(TESTS, |text| {
+        let text = text.replace("TEST(first)\n{", "// REQ-1\nTEST( first ) { // REQ-2");
+        text.replace("/* Shows third", "// REQ-3\n\n/* Shows third")
+    });
+    let edited = project.read(TESTS);
+    for _ in 0..2 {
+        assert_eq!(project.write(&tests, &[]).unwrap().kept_tests, ["first"]);
+        assert_eq!((project.read(TESTS), project.read("results.json")), (edited.clone(), "{}".to_owned()));
+    }
+    project.write(&tests[3..], &[]).unwrap();
+    assert_eq!(project.read(TESTS).matches("REQ-").count(), 3);
+    assert_eq!(project.make(&["check"]), passes(2));
+}
