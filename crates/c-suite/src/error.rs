@@ -11,6 +11,13 @@ pub enum Error {
     Tool { tool: String, complaint: String },
     #[error("the stubs and runtime do not build with this file under {compiler}:\n{message}")]
     Scaffolding { compiler: &'static str, message: String },
+    #[error(
+        "{} has inline assembly that does not assemble for this machine:\n{message}\n\
+         hide it from the tests: define the macro or function that holds it away with -D, or put a header for this \
+         machine first with -I or -include",
+        path.display()
+    )]
+    Assembly { path: PathBuf, message: String },
     #[error("the tests could not be run in the sandbox: {0}")]
     Sandbox(String),
     #[error("{0:?} cannot be written in a suite: {1}")]

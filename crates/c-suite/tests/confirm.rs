@@ -135,3 +135,13 @@ fn memory_is_bounded() {
     assert_ne!(message(&confirmation.tests[0]), "passed");
     assert_eq!(message(&confirmation.tests[1]), "passed");
 }
+
+#[test]
+fn foreign_assembly_is_blamed_on_the_source() {
+    let project = Project::new("void lock(void)\n{\n    __asm__ volatile(\"cpsid i\");\n}\n");
+    let message = vouchsafe_c_suite::confirm(&project.draft(&[], &[])).err().unwrap().to_string();
+    let place = format!("\n{}:3:", project.source.display());
+    for part in ["does not assemble for this machine", &place, "invalid instruction mnemonic 'cpsid'", "-D"] {
+        assert!(message.contains(part), "{message}");
+    }
+}

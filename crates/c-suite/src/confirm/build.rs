@@ -14,6 +14,8 @@ use crate::{Draft, Error, Test, call_sites, flags, lexer, merge, runtime, stubs,
 const RUNNER: &str = include_str!("../../runtime/confirm.c");
 /// The lines of a compiler's output that an error quotes.
 const QUOTED_LINES: usize = 30;
+/// The file that clang's assembler names in its messages.
+const CLANGS_ASSEMBLER: &str = "<inline asm>:";
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Compiler {
@@ -54,6 +56,8 @@ impl Compiler {
 /// A folder with all of a suite but its tests. Each compiler works in a folder of its own below it.
 pub struct Workshop {
     dir: PathBuf,
+    /// As the user names it.
+    source: PathBuf,
     /// As seen from either compiler's folder.
     pub layout: Layout,
     checksum: u32,
@@ -96,7 +100,8 @@ impl Workshop {
         for folder in &folders {
             files.iter().try_for_each(|(name, text)| put(folder.join(name), text))?;
         }
-        let workshop = Self { dir, layout, checksum: call_sites::checksum(draft.source)? };
+        let workshop =
+            Self { dir, source: draft.source.to_owned(), layout, checksum: call_sites::checksum(draft.source)? };
         workshop.compile_runner()?;
         Ok(workshop)
     }
@@ -142,10 +147,20 @@ impl Workshop {
             let blamed = blame(&complaint, &self.layout.tests(), &build, tests);
             if blamed.is_empty() {
                 let message = complaint.lines().take(QUOTED_LINES).collect::<Vec<_>>().join("\n");
+                if complaint.contains(CLANGS_ASSEMBLER) {
+                    return Err(self.foreign_assembly(&message));
+                }
                 return Err(Error::Scaffolding { compiler: compiler.command(), message });
             }
             rejected.extend(blamed);
         }
+    }
+
+    /// The message loses all that only makes sense in the scratch folder.
+    fn foreign_assembly(&self, complaint: &str) -> Error {
+        let lines: Vec<_> = complaint.lines().filter(|line| !line.starts_with("In file included from")).collect();
+        let message = lines.join("\n").replace(&format!("./{}", self.layout.source), &self.source.to_string_lossy());
+        Error::Assembly { path: self.source.clone(), message }
     }
 
     fn test_file(
@@ -192,7 +207,7 @@ impl Workshop {
     /// The first error in the source alone, with the user's flags.
     pub fn objection_to_source(&self, compiler: Compiler) -> Result<Option<String>, Error> {
         let mut command = self.command(compiler);
-        command.args(&self.layout.flags).args(["-w", "-S", "-o", "alone.s", "-xc", &self.layout.source]);
+        command.args(&self.layout.flags).args(["-w", "-c", "-o", "alone.o", "-xc", &self.layout.source]);
         let finished = tools::attempt(command)?;
         let complaint = finished.complaint();
         Ok((!finished.succeeded())
