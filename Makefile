@@ -1,5 +1,6 @@
 export PATH := $(PATH):$(HOME)/.cargo/bin
 VOUCHSAFE = cargo run --release --locked --quiet -p vouchsafe --
+SCRIPT = crates/report/templates/pages.js
 
 .PHONY: demo test lint setup
 
@@ -15,6 +16,9 @@ lint:
 	scripts/setup.sh shellcheck
 	cargo fmt --all --check
 	cargo clippy --workspace --all-targets --locked -- -D warnings
+	command -v npm >/dev/null || scripts/setup.sh npm
+	npm exec --yes --package=typescript@5.9.3 -- tsc --allowJs --checkJs --noEmit --strict --target es2022 $(SCRIPT)
+	npm exec --yes --package=@biomejs/biome@2.2.4 -- biome lint --error-on-warnings $(SCRIPT)
 	shellcheck .ci/run scripts/*.sh
 
 setup:

@@ -46,5 +46,7 @@ fn suite(unit: &Unit) -> TestSuite {
 pub fn render(project: &Project) -> String {
     let mut report = Report::new("vouchsafe");
     report.add_test_suites(project.units.iter().map(suite));
-    report.to_string().expect("writing to memory succeeds")
+    let xml = report.to_string().expect("writing to memory succeeds");
+    // Jenkins's schema allows this count on each suite, but not on the root, which comes first.
+    xml.replacen(&format!(" skipped=\"{}\"", report.skipped), "", 1)
 }

@@ -11,7 +11,7 @@ use crate::lines::{self, Function};
 use crate::{Status, Unit, counted, wording};
 
 pub struct File<'a> {
-    /// The anchor of its page. Those of its functions, goals and tests extend it.
+    /// The anchor of its page. Every anchor starts with that of its page, which the script relies on.
     pub id: String,
     pub unit: &'a Unit,
     pub results: &'a Results,
@@ -63,11 +63,13 @@ impl<'a> File<'a> {
     }
 
     pub fn goal_id(&self, id: &str) -> String {
-        format!("{}-g{}", self.id, self.goal_numbers[id])
+        let number = self.goal_numbers[id];
+        format!("{}-g{number}", self.function_id(&self.results.goals[number].function))
     }
 
     pub fn test_id(&self, name: &str) -> String {
-        format!("{}-t{}", self.id, self.test_numbers[name])
+        let number = self.test_numbers[name];
+        format!("{}-t{number}", self.function_id(&self.results.tests[number].function))
     }
 
     /// `None` if no function's page shows the line, as when a fault lies in a header.

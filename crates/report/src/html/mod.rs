@@ -1,14 +1,23 @@
-//! One HTML file without scripts. It holds every page, and CSS shows the one that the address points into.
+//! One HTML file. It holds every page, and CSS shows the one that the address points into.
 
 mod file;
 mod listing;
 
 use askama::Template;
+use base64::prelude::{BASE64_STANDARD, Engine};
+use sha2::{Digest, Sha256};
 use vouchsafe_evidence::{Coverage, LlvmCov, Share};
 
 use self::file::File;
 use crate::project::TOOL;
 use crate::{Project, Status, printable};
+
+const SCRIPT: &str = include_str!("../../templates/pages.js");
+
+/// The page's security policy lets no other script run.
+fn script_digest() -> String {
+    BASE64_STANDARD.encode(Sha256::digest(SCRIPT))
+}
 
 #[derive(Template)]
 #[template(path = "report.html")]

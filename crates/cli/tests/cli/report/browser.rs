@@ -49,7 +49,7 @@ fn value(response: Result<ureq::http::Response<ureq::Body>, ureq::Error>) -> Val
 }
 
 impl Browser {
-    pub fn start() -> Self {
+    pub fn start(has_scripts: bool) -> Self {
         let path = std::env::var_os("PATH").unwrap();
         let chromium = std::env::split_paths(&path)
             .map(|dir| dir.join("chromium"))
@@ -68,7 +68,9 @@ impl Browser {
         let config = ureq::Agent::config_builder().proxy(None).http_status_as_error(false);
         let agent: ureq::Agent = config.timeout_global(Some(Duration::from_secs(120))).build().into();
         let sessions = format!("http://127.0.0.1:{}/session", port.expect("chromedriver names its port"));
-        let options = json!({ "goog:chromeOptions": { "binary": chromium, "args": flags() } });
+        let (allowed, blocked) = (1, 2);
+        let preferences = json!({ "profile.managed_default_content_settings.javascript": if has_scripts { allowed } else { blocked } });
+        let options = json!({ "goog:chromeOptions": { "binary": chromium, "args": flags(), "prefs": preferences } });
         let session =
             value(agent.post(&sessions).send(json!({ "capabilities": { "alwaysMatch": options } }).to_string()));
         Self { agent, session: format!("{sessions}/{}", session["sessionId"].as_str().unwrap()), _driver: driver }

@@ -7,7 +7,7 @@ use vouchsafe_evidence::{Coverage, Results, Share};
 use crate::project::Project;
 
 /// Markup in every format.
-pub const MARKUP: &str = "</script><b id=x>]]>&amp;";
+pub const MARKUP: &str = "</script></noscript><b id=x>]]>&amp;";
 
 /// `N` stands for the number of the copy.
 const FUNCTION: &str = r#"/* Sets the duty of heater N. */
@@ -24,7 +24,7 @@ static int drive_N(struct heater *heater, int duty)
         return -3;
     if (watchdog_expired())
         return -4;
-    if (strcmp(heater->name, "</script><b id=x>]]>&amp;") == 0)
+    if (strcmp(heater->name, "</script></noscript><b id=x>]]>&amp;") == 0)
         return -5;
     return duty * mode;
 }

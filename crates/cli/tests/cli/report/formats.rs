@@ -64,6 +64,7 @@ fn junit_passes_tests_fails_defects_and_skips_open_goals() {
     let ask = |query| xpath(&project, "out/junit.xml", query);
     assert_eq!(ask("count(/testsuites/testsuite[@name][@tests=8]/testcase[@name][@classname][not(*)])"), "6");
     assert_eq!(ask("concat(count(//failure), ' ', /testsuites/@failures, ' ', count(//skipped))"), "6 6 4");
+    assert_eq!(ask("concat(count(/testsuites/@skipped), ' ', sum(//testsuite/@skipped))"), "0 4");
     assert_says(&ask("string(//skipped/@message)"), &[MARKUP, "the search stalled"]);
 }
 

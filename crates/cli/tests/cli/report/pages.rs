@@ -19,8 +19,18 @@ fn reported() -> Project {
 
 #[test]
 fn links_lead_from_the_project_to_the_test_of_a_pair() {
-    let (project, browser) = (reported(), Browser::start());
+    follow_links(true, 1);
+}
+
+#[test]
+fn links_work_without_scripts_too() {
+    follow_links(false, 6);
+}
+
+fn follow_links(has_scripts: bool, pages_parsed_at_first: usize) {
+    let (project, browser) = (reported(), Browser::start(has_scripts));
     browser.open(&project.path(PAGE));
+    assert_eq!(browser.count(".page"), pages_parsed_at_first);
     assert_eq!(browser.text("h1"), "Structural coverage report 2 files");
     let figures =
         ["27/42 64.2%", "6/21 28.5%", "6/6 100.0%", "tested 27 6", "infeasible 3 3", "justified 3 3", "open 3 3"];
@@ -35,7 +45,7 @@ fn links_lead_from_the_project_to_the_test_of_a_pair() {
     browser.click("#f1 a[href='#f1-1']");
     assert_eq!(browser.text("h1"), "Function drive_1 valve.c:23");
     assert_says(&browser.text("#f1-1-L36"), &["2 open", MARKUP]);
-    assert_eq!(browser.count("#x, script"), 0);
+    assert_eq!(browser.count("#x, .page script"), 0);
 
     browser.click("#f1-1-L30 a.infeasible");
     assert_says(&browser.text(":target"), &["limits duty to 100"]);
@@ -44,6 +54,16 @@ fn links_lead_from_the_project_to_the_test_of_a_pair() {
     assert_says(&browser.text(":target"), &["TEST(drive_1_off)"]);
     browser.click("#f1-1 nav a");
     assert_eq!(browser.text("h1"), "Structural coverage report 2 files");
+}
+
+#[test]
+fn an_address_leads_into_a_page_that_is_not_yet_parsed() {
+    let (project, browser) = (reported(), Browser::start(true));
+    for (anchor, heading) in [("f1-1-L36", "Function drive_1 valve.c:23"), ("f0-open", "File unit.c")] {
+        browser.open(&project.path(&format!("{PAGE}#{anchor}")));
+        assert_eq!(browser.text("h1"), heading);
+        assert_says(&browser.text(":target").to_lowercase(), &["open"]);
+    }
 }
 
 #[test]
@@ -81,7 +101,7 @@ fn print_holds_every_page() {
 }
 
 #[test]
-#[ignore = "a measurement, to run with --release and --nocapture"]
+#[ignore = "a measurement, to run with --nocapture"]
 fn measure_large_projects() {
     fn timed(what: &str, action: impl FnOnce()) {
         let start = Instant::now();
@@ -96,7 +116,7 @@ fn measure_large_projects() {
         let arguments = ["report", "--out", "vouchsafe-report"].into_iter().chain(suites.iter().map(String::as_str));
         timed("all formats", || drop(vouchsafe(&project, &Vec::from_iter(arguments), 0)));
         println!("  HTML: {} MB", project.read(PAGE).len() / 1_000_000);
-        let browser = Browser::start();
+        let browser = Browser::start(true);
         timed("load", || {
             browser.open(&project.path(PAGE));
             browser.paint();
