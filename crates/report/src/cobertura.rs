@@ -53,7 +53,8 @@ fn write_lines(xml: &mut Writer, lines: &Lines) -> Result<()> {
 }
 
 fn write_method(xml: &mut Writer, function: &Function) -> Result<()> {
-    let names = vec![("name", function.summary.name.clone()), ("signature", String::new())];
+    let names =
+        vec![("name", function.summary.name.clone()), ("signature", String::new()), ("complexity", "0".to_owned())];
     element(xml, "method", &[names, rates(&function.lines)].concat(), |xml| write_lines(xml, &function.lines))
 }
 

@@ -52,7 +52,9 @@ fn cobertura_has_the_structure_and_the_figures() {
         "2"
     );
     assert_eq!(
-        ask("count(//methods/method[@name][@signature][@line-rate][@branch-rate]/lines/line[@number][@hits])"),
+        ask(
+            "count(//methods/method[@name][@signature][@complexity][@line-rate][@branch-rate]/lines/line[@number][@hits])"
+        ),
         "30"
     );
     assert_eq!(ask("string(//class/lines/line[@number=11]/@condition-coverage)"), "50% (1/2)");
