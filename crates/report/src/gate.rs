@@ -30,7 +30,7 @@ impl Threshold {
         }
         let undefined = undefined.into_iter().map(|goal| {
             let (place, wanted, reason) = (format!("{}:{}", goal.file, goal.line), wanted(goal), reason(goal));
-            format!("{place}: {wanted} only after undefined behaviour ({reason}); mend the code or justify the goal")
+            format!("{place}: the goal \"{wanted}\" is undefined: {reason}; mend the code or justify the goal")
         });
         let shortfalls = [self.shortfall("branch", &branches), self.shortfall("condition", &conditions)];
         shortfalls.into_iter().flatten().chain(undefined).collect()

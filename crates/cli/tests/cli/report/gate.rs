@@ -9,7 +9,7 @@ use crate::project::{Project, text};
 fn an_undefined_goal_fails_any_threshold_until_it_is_justified() {
     let project = fixture::project();
     let gate = |percent, status| vouchsafe(&project, &["report", "tests/unit", "--fail-under", percent], status);
-    assert_says(&gate("0", 3), &["unit.c:7: `!heater` is true only after undefined behaviour"]);
+    assert_says(&gate("0", 3), &["unit.c:7: the goal \"`!heater` is true\" is undefined"]);
     assert!(project.path("tests/unit/report/index.html").exists());
 
     fixture::edit(&project, |results| {
