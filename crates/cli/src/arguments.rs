@@ -60,6 +60,9 @@ pub struct Gen {
     /// The same seed gives the same suite
     #[arg(long, value_name = "N", default_value_t = 0)]
     seed: u64,
+    /// Prove nothing, and search until the budget is spent: a cross-check of another run's proofs
+    #[arg(long)]
+    search_only: bool,
     /// Also list and reproduce findings that need a broken contract or an invented state
     #[arg(long)]
     all_findings: bool,
@@ -157,6 +160,7 @@ impl Gen {
                 Mcdc::Masking => vouchsafe_evidence::Criterion::Masking,
             },
             config: self.config,
+            search_only: self.search_only,
             all_findings: self.all_findings,
         }
     }

@@ -97,8 +97,14 @@ impl Execution {
                 callee,
                 runs: self.runs(id, insts),
             };
-            statements.push(site(function.line, 1, None, &[0]));
-            calls.clear();
+            statements.extend(
+                function
+                    .statements
+                    .iter()
+                    .filter(|it| !it.insts.is_empty())
+                    .map(|it| site(it.line, it.column, None, &it.insts)),
+            );
+            calls.extend(function.call_sites.iter().map(|it| site(it.line, it.column, it.callee.clone(), &[it.inst])));
         }
         [statements, calls]
     }

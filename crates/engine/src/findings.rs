@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use rayon::prelude::*;
 use vouchsafe_c_suite::{Reproduction, Test};
 use vouchsafe_c_write::{Aim, Writer, comment_text};
-use vouchsafe_evidence::Finding;
+use vouchsafe_evidence::{Finding, Goal, GoalKind, Verdict};
 use vouchsafe_exec::{Fault, FunctionSubject, Stop, Suspect};
 use vouchsafe_ir::Program;
 use vouchsafe_search::{Patience, Subject, Trace, shrink};
@@ -32,6 +32,34 @@ fn examine(subject: &mut FunctionSubject, suspect: &mut Suspect) -> bool {
     let mut trace = Trace::default();
     subject.run(&suspect.input, Patience::Long, &mut trace);
     suspect.is_plainly_caused && subject.machine.is_plainly_set_up(&trace)
+}
+
+/// A finding for each line with a goal that only undefined behaviour can meet.
+fn late_checks(goals: &[Goal]) -> impl Iterator<Item = Finding> {
+    let mut by_line = BTreeMap::new();
+    for goal in goals {
+        let (message, folded) = match &goal.verdict {
+            Verdict::Undefined { reason, .. } => (reason, false),
+            Verdict::Justified { undefined: Some(reason), .. } => (reason, true),
+            _ => continue,
+        };
+        let rank = (folded, goal.kind != GoalKind::Branch);
+        if by_line.get(&goal.line).is_none_or(|&(best, _, _)| rank < best) {
+            by_line.insert(goal.line, (rank, goal, message));
+        }
+    }
+    by_line.into_values().map(|((folded, _), goal, message)| Finding {
+        file: goal.file.clone(),
+        line: goal.line,
+        function: goal.function.clone(),
+        entry: goal.function.clone(),
+        kind: "undefined_goal".to_owned(),
+        message: message.clone(),
+        folded,
+        reproducer: None,
+        native_report: None,
+        goal: Some(goal.id.clone()),
+    })
 }
 
 impl Findings {
@@ -89,7 +117,7 @@ impl Findings {
     }
 
     /// The findings, once their reproducers have run. One that the sanitizers should have seen and did not is folded.
-    pub fn confirmed(&self, reproductions: &[Reproduction]) -> Vec<Finding> {
+    pub fn confirmed(&self, reproductions: &[Reproduction], goals: &[Goal]) -> Vec<Finding> {
         let mut reproductions = reproductions.iter();
         let confirm = |(finding, fault): &(Finding, Fault)| match finding
             .reproducer
@@ -101,6 +129,20 @@ impl Findings {
             }
             _ => Finding { folded: finding.folded || *fault != Fault::Uninitialised, ..finding.clone() },
         };
-        self.list.iter().map(confirm).collect()
+        let mut findings: Vec<Finding> = self.list.iter().map(confirm).chain(late_checks(goals)).collect();
+        findings.sort_by_key(|finding| finding.line);
+        findings
+    }
+
+    /// Each assumption that plain inputs make the file's own code break, with the finding and its reproducer.
+    pub fn broken_assumptions(&self) -> impl Iterator<Item = (usize, &Finding, &Test)> {
+        self.list.iter().filter(|(finding, _)| !finding.folded).filter_map(|(finding, fault)| {
+            let Fault::Assumption(number) = *fault else { return None };
+            Some((
+                number.into(),
+                finding,
+                self.reproducers.iter().find(|test| Some(&test.name) == finding.reproducer.as_ref())?,
+            ))
+        })
     }
 }

@@ -1,5 +1,6 @@
 //! The pipeline from a source file to a confirmed suite and its evidence.
 
+mod assumptions;
 mod candidates;
 mod confirmation;
 mod evidence;
@@ -8,6 +9,7 @@ mod goals;
 mod labels;
 mod options;
 mod pipeline;
+mod proofs;
 mod schedule;
 mod select;
 mod verdicts;

@@ -27,6 +27,8 @@ pub struct Options {
     pub criterion: vouchsafe_evidence::Criterion,
     /// The `vouchsafe.toml`, if it is not the nearest one.
     pub config: Option<PathBuf>,
+    /// Prove nothing and never stall, so that a search can check what another run proved.
+    pub search_only: bool,
     /// Whether folded findings get reproducers too.
     pub all_findings: bool,
 }

@@ -7,14 +7,16 @@ use vouchsafe_c_suite::{Confirmation, Draft, Evidence, Written};
 use vouchsafe_c_write::Writer;
 use vouchsafe_evidence::{Disagreement, FORMAT, LlvmCov, Results, Source};
 use vouchsafe_exec::Image;
+use vouchsafe_intent::Intent;
 use vouchsafe_ir::{FunctionId, Origin, Program};
 
 use crate::candidates::{Candidate, candidates, without_phantoms};
 use crate::confirmation::{is_about_call_order, objection};
 use crate::evidence::{self, Execution, Lists};
 use crate::findings::Findings;
-use crate::verdicts::{Obstacles, verdicts};
-use crate::{Options, Progress, Stage, goals, labels, schedule, select};
+use crate::proofs::Proving;
+use crate::verdicts::{Knowledge, Verdicts};
+use crate::{Options, Progress, Stage, assumptions, goals, labels, schedule, select};
 
 /// The interpreter recurses as the code under test does.
 const STACK_BYTES: usize = 32 << 20;
@@ -22,7 +24,9 @@ const STACK_BYTES: usize = 32 << 20;
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     #[error(transparent)]
-    Source(#[from] vouchsafe_c_front::Error),
+    Source(#[from] vouchsafe_intent::Error),
+    #[error("{}", .0.join("\n"))]
+    Assumptions(Vec<String>),
     #[error(transparent)]
     Suite(#[from] vouchsafe_c_suite::Error),
     #[error("{file} defines no function named `{name}`")]
@@ -44,15 +48,24 @@ pub fn generate(options: &Options, progress: &dyn Progress) -> Result<Generated,
     let threads = rayon::ThreadPoolBuilder::new().num_threads(options.jobs).stack_size(STACK_BYTES).build()?;
     threads.install(|| {
         progress.start(Stage::Reading, 1);
-        let loaded = vouchsafe_c_front::load(&options.source, &options.flags)?;
-        let (image, twin) = (Image::new(&loaded.program), loaded.shifted.as_ref().map(Image::new));
+        let (loaded, intent) = vouchsafe_intent::load(&options.source, &options.flags, options.config.as_deref())?;
+        let (image, twin) = {
+            let image = |program| image(program, &intent, options);
+            (image(&loaded.program), loaded.shifted.as_ref().map(image))
+        };
         let file = options.source.file_name().unwrap_or_default().to_string_lossy();
         let text = std::fs::read(&options.source).map_err(|cause| Error::Unreadable(options.source.clone(), cause))?;
         let digest = format!("{:x}", Sha256::digest(text));
         let functions = subjects(&loaded.program, options)?;
-        Pipeline { options, progress, program: &loaded.program, file: &file, digest, functions }
+        Pipeline { options, progress, program: &loaded.program, intent: &intent, file: &file, digest, functions }
             .run(&image, twin.as_ref())
     })
+}
+
+fn image<'p>(program: &'p Program, intent: &Intent, options: &Options) -> Image<'p> {
+    let mut image = Image::new(program);
+    (image.criterion, image.contracts) = (options.criterion, assumptions::contracts(intent));
+    image
 }
 
 fn subjects(program: &Program, options: &Options) -> Result<BTreeSet<FunctionId>, Error> {
@@ -72,6 +85,7 @@ struct Pipeline<'a> {
     options: &'a Options,
     progress: &'a dyn Progress,
     program: &'a Program,
+    intent: &'a Intent,
     file: &'a str,
     /// Of the source.
     digest: String,
@@ -81,9 +95,12 @@ struct Pipeline<'a> {
 impl<'a> Pipeline<'a> {
     fn run(&self, image: &'a Image<'a>, twin: Option<&'a Image<'a>>) -> Result<Generated, Error> {
         let Self { options, progress, program, file, .. } = *self;
-        let mut jobs = schedule::search(image, &Vec::from_iter(self.functions.iter().copied()), options, progress);
+        let proving = Proving { program, assumptions: &self.intent.assumptions, criterion: options.criterion };
+        assumptions::refuse_contradictions(&proving)?;
+        let mut jobs =
+            schedule::search(image, &proving, &Vec::from_iter(self.functions.iter().copied()), options, progress);
         progress.start(Stage::Minimising, jobs.len());
-        let inputs = select::select(&mut jobs, program, progress);
+        let inputs = select::select(&mut jobs, program, options.criterion, progress);
         let writer = Writer::new(program);
         let mut proposed = Vec::new();
         for (job, inputs) in jobs.iter_mut().zip(&inputs) {
@@ -92,6 +109,7 @@ impl<'a> Pipeline<'a> {
         }
         let mut proposed = labels::name(program, &self.judge(&proposed).goals, proposed);
         let findings = Findings::gather(program, file, &mut jobs, &writer, options.all_findings);
+        assumptions::refuse_disproved(self.intent, &findings)?;
 
         progress.start(Stage::Confirming, 1);
         let confirmation = self.confirm(&mut proposed, &writer, &findings)?;
@@ -104,12 +122,14 @@ impl<'a> Pipeline<'a> {
                 (program.functions[candidate.function].name.clone(), candidate.script.text(&candidate.name, &[]));
             Some(Disagreement { function, message: objection?, test })
         };
-        let disagreements = proposed.iter().zip(objections).filter_map(disagreement).collect();
+        let mut disagreements: Vec<_> = proposed.iter().zip(objections).filter_map(disagreement).collect();
         let confirmed: Vec<Candidate> =
             proposed.into_iter().zip(kept).filter_map(|(candidate, kept)| kept.then_some(candidate)).collect();
 
-        let (obstacles, judgement) = (Obstacles::new(image, &jobs), self.judge(&confirmed));
-        let goals = verdicts(file, &judgement.goals, &confirmed, &obstacles);
+        let (knowledge, judgement) = (Knowledge::new(program, &jobs), self.judge(&confirmed));
+        let Verdicts { mut goals, proofs, refutations } = knowledge.verdicts(file, &judgement.goals, &confirmed);
+        disagreements.extend(refutations);
+        self.intent.justify(&mut goals)?;
         let (decisions, execution) =
             (evidence::decisions(program, &judgement, &goals, &confirmed), Execution::of(&confirmed));
         let [statements, calls] = execution.sites(program, &self.functions);
@@ -133,10 +153,10 @@ impl<'a> Pipeline<'a> {
             coverage: lists.coverage(functions.iter().map(|function| function.runs > 0).collect()),
             llvm_cov: LlvmCov { branches, branches_covered, conditions, conditions_covered },
             functions,
-            assumptions: Vec::new(),
-            findings: findings.confirmed(&confirmation.findings),
+            assumptions: assumptions::records(program, self.intent),
+            findings: findings.confirmed(&confirmation.findings, &goals),
             disagreements,
-            unmodelled: obstacles.unmodelled(file),
+            unmodelled: knowledge.unmodelled(file),
             tests,
             goals,
             decisions,
@@ -152,7 +172,7 @@ impl<'a> Pipeline<'a> {
                     test_file: layout.tests(),
                     sha256: self.digest.clone(),
                 };
-                Evidence { results: results.to_json(), proofs: Default::default() }
+                Evidence { results: results.to_json(), proofs }
             })?;
         Ok(Generated { results, written, gcc_skipped: confirmation.gcc_skipped })
     }

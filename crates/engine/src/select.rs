@@ -3,9 +3,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use rayon::prelude::*;
-use vouchsafe_evidence::Vector;
+use vouchsafe_evidence::{Criterion, Logic, Vector};
 use vouchsafe_exec::{Fact, FunctionSubject, Reliance};
 use vouchsafe_ir::{DecisionId, FunctionId, Program};
+use vouchsafe_prove::Target;
 use vouchsafe_search::{Ending, Input, Patience, Subject, Trace, shrink};
 
 use crate::Progress;
@@ -27,8 +28,13 @@ struct Source {
 }
 
 /// For each job, the inputs of its tests.
-pub(crate) fn select(jobs: &mut [Job], program: &Program, progress: &dyn Progress) -> Vec<Vec<Input>> {
-    let duties = duties(jobs, program);
+pub(crate) fn select(
+    jobs: &mut [Job],
+    program: &Program,
+    criterion: Criterion,
+    progress: &dyn Progress,
+) -> Vec<Vec<Input>> {
+    let duties = duties(jobs, program, criterion);
     let choose = |(job, duties): (&mut Job, BTreeSet<Fact>)| {
         let inputs = cover(&mut job.explorer.subject, &duties);
         job.explorer.rest();
@@ -39,12 +45,15 @@ pub(crate) fn select(jobs: &mut [Job], program: &Program, progress: &dyn Progres
 }
 
 /// For each job, the facts that its tests have to show.
-fn duties(jobs: &[Job], program: &Program) -> Vec<BTreeSet<Fact>> {
+fn duties(jobs: &[Job], program: &Program, criterion: Criterion) -> Vec<BTreeSet<Fact>> {
     let subjects: BTreeSet<FunctionId> = jobs.iter().map(|job| job.explorer.subject.function()).collect();
+    let proved: BTreeSet<Target> =
+        jobs.iter().flat_map(|job| &job.answers).filter(|it| it.1.is_ok()).map(|it| *it.0).collect();
     let mut sources: BTreeMap<Fact, Source> = BTreeMap::new();
     for (job, subject) in jobs.iter().map(|job| &job.explorer.subject).enumerate() {
         for (fact, witness) in subject.witnesses() {
-            if subjects.contains(&fact.function(program)) && !fact.is_contract(program) {
+            let is_dead = matches!(fact, Fact::Mark(mark) if witness.reliance == Reliance::SameFileStub && proved.contains(&Target::Branch(mark)));
+            if subjects.contains(&fact.function(program)) && !fact.is_contract(program) && !is_dead {
                 let is_indirect = fact.function(program) != subject.function();
                 let source = Source { reliance: witness.reliance, is_indirect, size: witness.size, job };
                 sources.entry(fact).and_modify(|best| *best = source.min(*best)).or_insert(source);
@@ -56,11 +65,11 @@ fn duties(jobs: &[Job], program: &Program) -> Vec<BTreeSet<Fact>> {
     for (fact, source) in sources {
         match fact {
             Fact::Vector(decision, vector) => vectors.entry(decision).or_default().push((vector, source)),
-            _ => drop(duties[source.job].insert(fact)),
+            _ => duties[source.job].extend([fact]),
         }
     }
     for (decision, vectors) in vectors {
-        for (vector, source) in paired(&vectors) {
+        for (vector, source) in paired(&program.decisions.decisions[decision].logic(), criterion, &vectors) {
             duties[source.job].insert(Fact::Vector(decision, vector));
         }
     }
@@ -68,10 +77,11 @@ fn duties(jobs: &[Job], program: &Program) -> Vec<BTreeSet<Fact>> {
 }
 
 /// Few vectors that hold a pair for every condition that has one.
-fn paired(vectors: &[(Vector, Source)]) -> Vec<(Vector, Source)> {
+fn paired(logic: &Logic, criterion: Criterion, vectors: &[(Vector, Source)]) -> Vec<(Vector, Source)> {
     let mut pairs: BTreeMap<u8, Vec<[usize; 2]>> = BTreeMap::new();
     for (one, other) in (0..vectors.len()).flat_map(|one| (0..one).map(move |other| (one, other))) {
-        if let Some(condition) = vectors[one].0.shows_with(&vectors[other].0) {
+        let shown = logic.shown(criterion, &vectors[one].0, &vectors[other].0);
+        for condition in (0..128 - shown.leading_zeros() as u8).filter(|condition| shown >> condition & 1 == 1) {
             pairs.entry(condition).or_default().push([one, other]);
         }
     }

@@ -3,36 +3,58 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use sha2::{Digest, Sha256};
-use vouchsafe_evidence::{Goal, GoalKind, Unmodelled, Verdict};
-use vouchsafe_exec::{Fact, Image};
-use vouchsafe_ir::{FunctionId, Mark};
+use vouchsafe_c_suite::PROOFS;
+use vouchsafe_evidence::{Basis, Disagreement, Goal, GoalKind, Unmodelled, Verdict};
+use vouchsafe_exec::Fact;
+use vouchsafe_ir::{FunctionId, Mark, Program};
+use vouchsafe_prove::{Obstacle, Proof, ProofKind, Target};
 use vouchsafe_search::Stop;
-
-use vouchsafe_prove::Target;
 
 use crate::candidates::Candidate;
 use crate::goals::SourceGoal;
+use crate::proofs::possibly_dead;
 use crate::schedule::Job;
 
-/// What the search knows about goals that stayed open.
-pub(crate) struct Obstacles<'a, 'p> {
-    image: &'a Image<'p>,
+/// All that is known about goals, apart from which tests meet them.
+pub(crate) struct Knowledge<'a, 'p> {
+    program: &'p Program,
     jobs: BTreeMap<FunctionId, &'a Job<'p>>,
     witnessed: BTreeSet<Fact>,
     faulted: BTreeSet<Mark>,
+    possibly_dead: BTreeSet<Mark>,
 }
 
-impl<'a, 'p> Obstacles<'a, 'p> {
-    pub fn new(image: &'a Image<'p>, jobs: &'a [Job<'p>]) -> Self {
+#[derive(Default)]
+pub(crate) struct Verdicts {
+    pub goals: Vec<Goal>,
+    /// Each script by its file's name.
+    pub proofs: BTreeMap<String, String>,
+    /// Tests that meet a goal which was proved dead. The test is believed.
+    pub refutations: Vec<Disagreement>,
+}
+
+fn marks_of(target: Target) -> Vec<Mark> {
+    match target {
+        Target::Branch(mark) => vec![mark],
+        Target::Pair { decision, index } => {
+            [false, true].map(|value| Mark::Condition { decision, index, value }).to_vec()
+        }
+    }
+}
+
+impl<'a, 'p> Knowledge<'a, 'p> {
+    pub fn new(program: &'p Program, jobs: &'a [Job<'p>]) -> Self {
         let witnessed = jobs.iter().flat_map(|job| job.explorer.subject.witnesses()).map(|(fact, _)| fact).collect();
         let faulted = jobs
             .iter()
             .flat_map(|job| job.explorer.edges_taken().flat_map(|edge| job.explorer.subject.machine.marks_of(edge)));
+        let by_function = jobs.iter().map(|job| (job.explorer.subject.function(), job)).collect();
         Self {
-            image,
-            jobs: jobs.iter().map(|job| (job.explorer.subject.function(), job)).collect(),
+            program,
+            jobs: by_function,
             witnessed,
             faulted: faulted.copied().collect(),
+            possibly_dead: possibly_dead(program, jobs),
         }
     }
 
@@ -41,70 +63,112 @@ impl<'a, 'p> Obstacles<'a, 'p> {
             self.jobs.values().flat_map(|job| &job.explorer.subject.obstacles).map(|(place, construct)| Unmodelled {
                 file: file.to_owned(),
                 line: place.line,
-                function: self.image.program.functions[place.function].name.clone(),
+                function: self.program.functions[place.function].name.clone(),
                 construct: (*construct).to_owned(),
             });
         all.collect::<BTreeSet<_>>().into_iter().collect()
     }
 
-    fn reason(&self, goal: &SourceGoal) -> String {
-        let job = self.jobs[&goal.function];
-        let marks = match goal.target {
-            Target::Branch(mark) => vec![mark],
-            Target::Pair { decision, index } => {
-                [false, true].map(|value| Mark::Condition { decision, index, value }).to_vec()
-            }
+    /// The proof for a goal. A condition that cannot take one of its values has no pair, for the same reason.
+    fn proof(&self, goal: &SourceGoal) -> Option<&'a Proof> {
+        let answers = &self.jobs[&goal.function].answers;
+        let targets = marks_of(goal.target).into_iter().map(Target::Branch).chain([goal.target]);
+        let proofs = targets.filter_map(|target| answers.get(&target)?.as_ref().ok());
+        proofs.min_by_key(|proof| (proof.kind == ProofKind::Undefined, proof.kind != ProofKind::Infeasible))
+    }
+
+    fn why_open(&self, goal: &SourceGoal) -> String {
+        let (job, marks) = (self.jobs[&goal.function], marks_of(goal.target));
+        let missing = marks.iter().copied().find(|&mark| !self.witnessed.contains(&Fact::Mark(mark)));
+        let search = if job.stop == Stop::OutOfWork { "the search ran out of budget" } else { "the search stalled" };
+        let answer =
+            job.answers.get(&missing.map_or(goal.target, Target::Branch)).and_then(|answer| answer.as_ref().err());
+        let proving = match answer {
+            Some(Obstacle::Hidden(what)) => format!("nothing can be proved of a function with {what}"),
+            Some(Obstacle::OutOfEffort) => "the prover ran out of budget".to_owned(),
+            _ => "no proof was found".to_owned(),
         };
-        let missing = marks.iter().find(|&&mark| !self.witnessed.contains(&Fact::Mark(mark)));
-        let ending = if job.stop == Stop::OutOfWork { "ran out of budget" } else { "stalled" };
-        match (missing, job.explorer.subject.obstacles.first_key_value()) {
-            (Some(&mark), _) if !self.image.is_compiled(goal.function, mark) => {
-                "the compiler leaves it out, because of a constant condition".to_owned()
-            }
-            (None, _) if marks.len() == 1 => "the only tests that met it could not be kept".to_owned(),
-            (None, _) => format!("no two runs differ in this condition alone; the search {ending}"),
-            (_, Some((place, what))) => {
-                format!("not met; runs stop at line {}, at {what}, which is not modelled", place.line)
-            }
-            (Some(mark), _) if self.faulted.contains(mark) => {
+        match (missing, answer, job.explorer.subject.obstacles.first_key_value()) {
+            (None, ..) if marks.len() == 1 => "the only tests that met it could not be kept".to_owned(),
+            (None, ..) => format!("no two runs show it to decide alone; {search}, and {proving}"),
+            (Some(mark), ..) if self.faulted.contains(&mark) => {
                 "met only by runs that go on to fault or do not end".to_owned()
             }
-            _ => format!("not met; the search {ending}"),
+            (_, Some(Obstacle::DependsOn(what)), _) => format!("it depends on {what}"),
+            (_, _, Some((place, what))) => {
+                format!("some runs stop at line {}, at {what}, which is not modelled; {proving}", place.line)
+            }
+            _ => format!("{search}, and {proving}"),
         }
+    }
+
+    fn verdict(&self, goal: &SourceGoal, tests: &[Candidate], verdicts: &mut Verdicts) -> Verdict {
+        let (basis, function) =
+            (goal.met_by.iter().map(|&test| tests[test].basis).max(), &self.program.functions[goal.function].name);
+        match (basis, self.proof(goal)) {
+            // A stub of the file's own function may do what the real one never does in this place.
+            (None | Some(Basis::SameFileStub), Some(Proof { kind, reason, script })) => {
+                let (reason, proof) = (
+                    reason.clone(),
+                    format!(
+                        "{PROOFS}{}_{}.smt2",
+                        function.replace(|it: char| !it.is_ascii_alphanumeric(), "_"),
+                        digest(script)
+                    ),
+                );
+                verdicts.proofs.insert(proof.clone(), script.clone());
+                match kind {
+                    ProofKind::Infeasible => Verdict::Infeasible { reason, proof },
+                    ProofKind::Undefined => Verdict::Undefined { reason, proof },
+                    ProofKind::Assumed(names) => Verdict::Assumed { reason, proof, assumptions: names.clone() },
+                }
+            }
+            (Some(basis), proof) => {
+                let mut names: Vec<String> = goal.met_by.iter().map(|&test| tests[test].name.clone()).collect();
+                names.dedup();
+                let refuted =
+                    proof.map(|proof| format!("a test meets a goal in spite of this proof: {}", proof.reason));
+                verdicts.refutations.extend(refuted.map(|message| Disagreement {
+                    function: function.clone(),
+                    message,
+                    test: names.join(", "),
+                }));
+                Verdict::Covered { tests: names, basis }
+            }
+            (None, None) => Verdict::Open { reason: self.why_open(goal) },
+        }
+    }
+
+    pub fn verdicts(&self, file: &str, goals: &[SourceGoal], tests: &[Candidate]) -> Verdicts {
+        let (mut verdicts, mut occurrences) = (Verdicts::default(), BTreeMap::new());
+        for goal in goals {
+            let (source, function) = (goal.source, &self.program.functions[goal.function].name);
+            let (kind, outcome, what) = match goal.target {
+                Target::Branch(Mark::Condition { value, .. }) => (GoalKind::Branch, Some(value), value.to_string()),
+                Target::Branch(Mark::Arm(_)) => (GoalKind::Branch, None, "taken".to_owned()),
+                Target::Pair { .. } => (GoalKind::Condition, None, "pair".to_owned()),
+            };
+            let stem = format!("{function}:{}:{what}", digest(&source.text.replace(' ', "")));
+            let occurrence = occurrences.entry(stem.clone()).and_modify(|count| *count += 1).or_insert(1);
+            let verdict = self.verdict(goal, tests, &mut verdicts);
+            verdicts.goals.push(Goal {
+                id: format!("{stem}:{occurrence}"),
+                file: file.to_owned(),
+                line: source.line,
+                column: source.column,
+                function: function.clone(),
+                kind,
+                text: source.text.clone(),
+                outcome,
+                in_macro: source.in_macro.clone(),
+                possibly_dead: matches!(goal.target, Target::Branch(mark) if self.possibly_dead.contains(&mark)),
+                verdict,
+            });
+        }
+        verdicts
     }
 }
 
-pub(crate) fn verdicts(file: &str, goals: &[SourceGoal], candidates: &[Candidate], obstacles: &Obstacles) -> Vec<Goal> {
-    let mut occurrences: BTreeMap<String, u32> = BTreeMap::new();
-    let verdict = |goal: &SourceGoal| {
-        let (source, function) = (goal.source, &obstacles.image.program.functions[goal.function].name);
-        let (kind, outcome, what) = match goal.target {
-            Target::Branch(Mark::Condition { value, .. }) => (GoalKind::Branch, Some(value), value.to_string()),
-            Target::Branch(Mark::Arm(_)) => (GoalKind::Branch, None, "taken".to_owned()),
-            Target::Pair { .. } => (GoalKind::Condition, None, "pair".to_owned()),
-        };
-        let digest = format!("{:x}", Sha256::digest(source.text.replace(' ', "")));
-        let stem = format!("{function}:{}:{what}", &digest[..8]);
-        let occurrence = occurrences.entry(stem.clone()).and_modify(|count| *count += 1).or_insert(1);
-        let mut tests: Vec<String> = goal.met_by.iter().map(|&test| candidates[test].name.clone()).collect();
-        tests.dedup();
-        let verdict = match goal.met_by.iter().map(|&test| candidates[test].basis).max() {
-            Some(basis) => Verdict::Covered { tests, basis },
-            None => Verdict::Open { reason: obstacles.reason(goal) },
-        };
-        Goal {
-            id: format!("{stem}:{occurrence}"),
-            file: file.to_owned(),
-            line: source.line,
-            column: source.column,
-            function: function.clone(),
-            kind,
-            text: source.text.clone(),
-            outcome,
-            in_macro: source.in_macro.clone(),
-            possibly_dead: false,
-            verdict,
-        }
-    };
-    goals.iter().map(verdict).collect()
+fn digest(text: &str) -> String {
+    format!("{:.8x}", Sha256::digest(text))
 }

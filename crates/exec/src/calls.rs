@@ -99,6 +99,9 @@ impl<'p> Machine<'p> {
         if !agrees(&body.params, args.slots) || !agrees(args.results, &body.results) {
             return Err(Stop::Unmodelled("a call through a type that the function does not have"));
         }
+        if !self.image.contracts.is_empty() {
+            self.check_contracts(function, args)?;
+        }
         let locals = self.memory.locals.len();
         let variable_arguments = if args.slots.len() > body.params.len() {
             self.pack_variable_arguments(args, body.params.len())?

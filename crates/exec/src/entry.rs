@@ -28,7 +28,10 @@ impl Plan {
         let signature = program.functions[function].ty.and_then(|ty| types.signature(ty));
         let mut insts = program.functions[function].body.iter().flat_map(|body| &body.insts);
         Self {
-            extents: signature.map_or_else(Vec::new, |signature| lengths::extents(types, signature)),
+            extents: signature.map_or_else(Vec::new, |signature| {
+                let stated = image.contracts_of(function).filter_map(|contract| contract.length);
+                lengths::extents(types, signature, &stated.collect::<Vec<_>>())
+            }),
             has_hidden_state: image.reachable_from(function).into_iter().any(|it| image.has_hidden_state(it)),
             is_endless: !insts.any(|inst| matches!(inst, Inst::Return { .. })),
             variable_arguments: 0,

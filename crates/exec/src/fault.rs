@@ -22,6 +22,8 @@ pub enum Fault {
     DivisionByZero,
     Uninitialised,
     Assertion,
+    /// A call breaks the assumption of this number.
+    Assumption(u16),
     Trap(Trap),
 }
 
@@ -74,6 +76,7 @@ impl Fault {
             Self::Overflow => ("signed_overflow", "signed arithmetic overflows"),
             Self::DivisionByZero => ("division_by_zero", "a division by zero occurs"),
             Self::Uninitialised => ("uninitialised", "an uninitialised value decides what happens"),
+            Self::Assumption(_) => ("assumption", "a call breaks an assumption of the function that it calls"),
             Self::Assertion => ("assertion", "an assertion fails"),
 
             Self::Trap(Trap::FunctionType) => {

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use vouchsafe_evidence::Vector;
+use vouchsafe_evidence::{Criterion, Vector};
 use vouchsafe_ir::{DecisionId, FunctionId, Mark, Program};
 use vouchsafe_search::{Edge, Gain, Input, Trace};
 use vouchsafe_solve::{Value, Var};
@@ -68,8 +68,10 @@ struct Pairs {
     open: u128,
 }
 
-pub(crate) struct Goals {
+pub(crate) struct Goals<'p> {
     function: FunctionId,
+    program: &'p Program,
+    criterion: Criterion,
     pub witnesses: FxHashMap<Fact, Witness>,
     /// For each of the subject's edges, the size of its witness.
     edge_sizes: Vec<u64>,
@@ -80,8 +82,8 @@ pub(crate) struct Goals {
     pub open: usize,
 }
 
-impl Goals {
-    pub fn new(image: &Image, function: FunctionId) -> Self {
+impl<'p> Goals<'p> {
+    pub fn new(image: &Image<'p>, function: FunctionId) -> Self {
         let is_goal = |mark: &Mark| !Fact::Mark(*mark).is_contract(image.program);
         let open_marks: FxHashSet<Mark> = image.marks[function].iter().copied().filter(is_goal).collect();
         let mut pairs: BTreeMap<DecisionId, Pairs> = BTreeMap::new();
@@ -94,6 +96,8 @@ impl Goals {
         }
         let mut goals = Self {
             function,
+            program: image.program,
+            criterion: image.criterion,
             witnesses: FxHashMap::default(),
             edge_sizes: Vec::new(),
             open_marks,
@@ -130,6 +134,29 @@ impl Goals {
     pub fn wants(&self, image: &Image, edge: u32) -> bool {
         let first = image.functions[self.function.as_u32() as usize].edges.start;
         self.wanted.get(edge.wrapping_sub(first) as usize).copied().unwrap_or(false)
+    }
+
+    pub fn open_targets(&self) -> (Vec<Mark>, Vec<(DecisionId, u8)>) {
+        let mut marks: Vec<Mark> = self.open_marks.iter().copied().collect();
+        marks.sort_unstable();
+        let open = |(&decision, pairs): (&DecisionId, &Pairs)| {
+            let open = pairs.open;
+            (0..128).filter(move |index| open >> index & 1 == 1).map(move |index| (decision, index))
+        };
+        (marks, self.pairs.iter().flat_map(open).collect())
+    }
+
+    pub fn give_up(&mut self, image: &Image, mark: Mark) {
+        self.open_marks.remove(&mark);
+        match mark {
+            Mark::Condition { decision, index, .. } => self.give_up_pair(image, decision, index),
+            Mark::Arm(_) => self.recount(image),
+        }
+    }
+
+    pub fn give_up_pair(&mut self, image: &Image, decision: DecisionId, index: u8) {
+        self.pairs.entry(decision).and_modify(|pairs| pairs.open &= !(1 << index));
+        self.recount(image);
     }
 
     /// Takes note of a clean run of this size.
@@ -175,11 +202,14 @@ impl Goals {
             Fact::Mark(mark) => Some(if self.open_marks.remove(&mark) { Gain::Goal } else { Gain::Nothing }),
             Fact::Vector(decision, vector) => {
                 let pairs = self.pairs.entry(decision).or_default();
-                let shown = pairs
-                    .vectors
-                    .iter()
-                    .filter_map(|other| vector.shows_with(other))
-                    .fold(0, |all, it| all | 1u128 << it);
+                let shown = {
+                    let logic = self.program.decisions.decisions[decision].logic();
+                    pairs
+                        .vectors
+                        .iter()
+                        .filter(|_| pairs.open != 0)
+                        .fold(0, |all, other| all | logic.shown(self.criterion, &vector, other))
+                };
                 let gain = match (shown & pairs.open != 0, pairs.open != 0) {
                     (true, _) => Gain::Goal,
                     _ if pairs.vectors.len() >= MOST_VECTORS => return None,

@@ -4,12 +4,14 @@ use std::ops::Range;
 
 use cranelift_entity::{EntityRef, SecondaryMap};
 use rustc_hash::{FxHashMap, FxHashSet};
+use vouchsafe_evidence::Criterion;
 use vouchsafe_ir::{
-    Body, Call, Constant, EdgeId, FunctionId, Global, GlobalId, GlobalKind, Inst, Mark, Operand, Origin, Pc, Program,
-    Slot, Treatment,
+    Body, Call, Constant, EdgeId, FunctionId, Global, GlobalId, GlobalKind, Inst, Mark, Origin, Pc, Program, Slot,
+    Treatment,
 };
 use vouchsafe_solve::{Value, address};
 
+use crate::Contract;
 use crate::library::{self, Model};
 
 /// The upper half of a pointer. Functions and globals come first, then the library's objects, then the inputs.
@@ -64,9 +66,11 @@ pub struct Image<'p> {
     pub(crate) tables: Vec<Vec<u8>>,
     pub(crate) functions: Vec<FunctionFacts>,
     pub(crate) edges: Vec<EdgeFacts<'p>>,
-    /// The marks that some edge can show, by function.
+    /// The marks of each function, in order.
     pub(crate) marks: SecondaryMap<FunctionId, Vec<Mark>>,
     pub(crate) uses_errno: bool,
+    pub criterion: Criterion,
+    pub contracts: Vec<Contract>,
     /// The slots of each call's arguments and results, by the call's place in memory.
     slots: FxHashMap<usize, (Vec<Slot>, Vec<Slot>)>,
 }
@@ -83,6 +87,8 @@ impl<'p> Image<'p> {
             edges: vec![EdgeFacts::default(); program.decisions.edges.len()],
             marks: SecondaryMap::new(),
             uses_errno: program.functions.values().any(|function| function.name == "__errno_location"),
+            criterion: Criterion::default(),
+            contracts: Vec::new(),
             slots: FxHashMap::default(),
         };
         image.tables = library::tables(image.table_id(0));
@@ -103,16 +109,16 @@ impl<'p> Image<'p> {
             image.functions.push(FunctionFacts { treatment, model, edges, idle_loops });
         }
         for (id, edge) in program.decisions.edges.iter() {
-            image.marks[edge.function].extend(&edge.marks);
             image.edges[id.index()].is_compound = edge.marks.iter().any(|mark| match *mark {
                 Mark::Condition { decision, .. } => program.decisions.decisions[decision].conditions.len() > 1,
                 Mark::Arm(_) => false,
             });
         }
-        for marks in image.marks.values_mut() {
-            marks.sort_unstable();
-            marks.dedup();
+        for (decision, definition) in program.decisions.decisions.iter() {
+            let outcomes = |index| [false, true].map(|value| Mark::Condition { decision, index, value });
+            image.marks[definition.function].extend((0..definition.conditions.len() as u8).flat_map(outcomes));
         }
+        program.decisions.arms.iter().for_each(|(id, arm)| image.marks[arm.function].push(Mark::Arm(id)));
         image
     }
 
@@ -220,6 +226,10 @@ impl<'p> Image<'p> {
         self.program.globals.values().find(|global| stream_offset(global) == Some(offset))
     }
 
+    pub(crate) fn contracts_of(&self, function: FunctionId) -> impl Iterator<Item = Contract> {
+        self.contracts.iter().copied().filter(move |contract| contract.function == function)
+    }
+
     pub fn treatment(&self, function: FunctionId) -> Treatment {
         self.functions[function.index()].treatment
     }
@@ -228,19 +238,11 @@ impl<'p> Image<'p> {
         &self.program.decisions.edges[EdgeId::from_u32(edge)].marks
     }
 
-    /// Whether any edge of the compiled code shows this mark of this function.
-    pub fn is_compiled(&self, function: FunctionId, mark: Mark) -> bool {
-        self.marks[function].binary_search(&mark).is_ok()
-    }
-
     /// The constants that a function's instructions mention.
     pub(crate) fn constants_in(&self, function: FunctionId) -> impl Iterator<Item = Constant> {
         let body = self.program.functions[function].body.iter();
-        let operands = body.flat_map(|body| {
-            let of_calls = body.calls.iter().flat_map(|call| call.args.iter().map(|arg| arg.0).chain([call.callee]));
-            body.insts.iter().flat_map(operands).flatten().chain(of_calls)
-        });
-        operands.filter(|it| it.is_constant()).map(|it| self.program.constants[EntityRef::new(it.index())])
+        let operands = body.flat_map(|body| body.insts.iter().flat_map(|&inst| body.reads_and_writes(inst).0));
+        operands.filter_map(|operand| self.program.constant(operand))
     }
 
     /// The function and those that it mentions, directly or not, the nearest first.
@@ -282,23 +284,6 @@ impl<'p> Image<'p> {
 pub(crate) fn stream_offset(global: &Global) -> Option<i64> {
     let index = ["stdin", "stdout", "stderr"].iter().position(|name| *name == global.name)?;
     (global.origin == Origin::System).then_some(256 * index as i64)
-}
-
-fn operands(inst: &Inst) -> [Option<Operand>; 2] {
-    match *inst {
-        Inst::Binary { a, b, .. }
-        | Inst::NoOverflow { a, b, .. }
-        | Inst::Relate { a, b, .. }
-        | Inst::Select { then: a, otherwise: b, .. }
-        | Inst::Offset { base: a, index: b, .. }
-        | Inst::Store { value: a, address: b, .. } => [Some(a), Some(b)],
-        Inst::Copy { src: a, .. }
-        | Inst::Member { base: a, .. }
-        | Inst::Load { address: a, .. }
-        | Inst::Address { pointer: a, .. }
-        | Inst::Return { count: 1.., values: [a, _] } => [Some(a), None],
-        _ => [None, None],
-    }
 }
 
 fn idle_loops(body: &Body) -> Vec<Pc> {

@@ -6,7 +6,7 @@ use vouchsafe_solve::{BinOp, UnOp, Value, address, object_of, offset_of, signed}
 
 use crate::machine::{Machine, Step};
 use crate::memory::LARGEST_INPUT;
-use crate::{Fault, ObjectId, Role, Source};
+use crate::{Fault, Length, ObjectId, Role, Source};
 
 /// Later parameters get no limit.
 pub(crate) const MOST_PARAMS: usize = 12;
@@ -17,6 +17,8 @@ pub(crate) enum Extent {
     Counted { param: usize, bits: u8, is_signed: bool, element: u64 },
     /// It is declared as an array of this many bytes.
     Declared(u64),
+    /// The user says that it has this many bytes.
+    Exact(u64),
     /// The parameter is itself the end of a buffer.
     IsEnd,
 }
@@ -46,13 +48,31 @@ fn names_a_length(name: &str) -> bool {
         ["len", "length", "size", "count"].iter().any(|end| word.ends_with(end))
             || ["n", "sz", "cnt", "num", "nbytes", "nmemb", "nelem", "capacity"].contains(&word.as_str())
     };
-    words.iter().any(is_length) && !words.iter().any(|word| word.starts_with("bit"))
+    words.iter().any(is_length) && !words.iter().any(|word| word.starts_with("bit") || word.starts_with("word"))
 }
 
-pub(crate) fn extents(types: &Types, signature: &Signature) -> Vec<(usize, Extent)> {
+/// `stated` are the lengths that the user gives.
+pub(crate) fn extents(types: &Types, signature: &Signature, stated: &[(usize, Length)]) -> Vec<(usize, Extent)> {
     let params = &signature.params[..signature.params.len().min(MOST_PARAMS)];
     let extent = |index: usize| {
         let (buffer, pointee) = (&params[index], types.pointee(params[index].ty)?);
+        let element = types[pointee].size.max(1);
+        let counted_by = |param: usize| {
+            let count = params.get(param)?.ty;
+            Some(Extent::Counted {
+                param,
+                bits: 8 * types[count].size as u8,
+                is_signed: types.is_signed(count),
+                element,
+            })
+        };
+        match stated.iter().find(|stated| stated.0 == index) {
+            Some(&(_, Length::Param(param))) => return counted_by(param),
+            Some(&(_, Length::Fixed(count))) => {
+                return Some(Extent::Exact(count.saturating_mul(element).min(LARGEST_INPUT as u64)));
+            }
+            None => {}
+        }
         if let Some(length) = buffer.declared_length {
             return Some(Extent::Declared(length * types[pointee].size));
         }
@@ -65,14 +85,7 @@ pub(crate) fn extents(types: &Types, signature: &Signature) -> Vec<(usize, Exten
         let is_named_after = |&other: &usize| buffer.name.len() > 1 && params[other].name.starts_with(&buffer.name);
         let is_plain = matches!(types[pointee].kind, TypeKind::Void | TypeKind::Int { .. } | TypeKind::Float);
         let next = Some(index + 1).filter(|&next| is_plain && next < params.len());
-        let param = (0..params.len()).filter(is_named_after).chain(next).find(is_count)?;
-        let count = params[param].ty;
-        Some(Extent::Counted {
-            param,
-            bits: 8 * types[count].size as u8,
-            is_signed: types.is_signed(count),
-            element: types[pointee].size.max(1),
-        })
+        counted_by((0..params.len()).filter(is_named_after).chain(next).find(is_count)?)
     };
     (0..params.len()).filter_map(|index| Some((index, extent(index)?))).collect()
 }
@@ -87,7 +100,7 @@ impl<'p> Machine<'p> {
             let is_alias = self.trace.graph.as_var(pointer) != Some(owner);
             let (end, given_by) = match extent {
                 Extent::IsEnd if is_alias => (pointer, pointer),
-                Extent::Declared(size) => ((pointer.word + size).into(), Value::default()),
+                Extent::Declared(size) | Extent::Exact(size) => ((pointer.word + size).into(), Value::default()),
                 Extent::Counted { param, bits, is_signed, element } if !is_alias => {
                     let count = params[param];
                     // A length that no test could allocate stands for "large enough".

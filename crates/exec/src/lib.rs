@@ -3,6 +3,7 @@
 //! Every run is concrete and records its expression graph, so it is a symbolic run of one path too.
 
 mod calls;
+mod contracts;
 mod entry;
 mod fault;
 mod goals;
@@ -21,6 +22,7 @@ mod stubs;
 mod subject;
 mod triage;
 
+pub use contracts::{Contract, Length};
 pub use fault::{Fault, Place, Stop};
 pub use goals::{Fact, Reliance, Witness};
 pub use image::{Image, ObjectId, Referent};

@@ -1,21 +1,6 @@
 //! Which edges of a function can still lead to one of its forks.
 
-use vouchsafe_ir::{Body, Inst, Pc};
-
-/// The instructions that can follow one, each with the edge that leads there if it forks.
-fn successors(body: &Body, pc: Pc) -> Vec<(Pc, Option<u32>)> {
-    let ways =
-        |first: u32, targets: &[Pc]| targets.iter().zip(first..).map(|(&target, edge)| (target, Some(edge))).collect();
-    match body.insts[pc as usize] {
-        Inst::Jump { target } => vec![(target, None)],
-        Inst::Branch { edge, targets, .. } => ways(edge.as_u32(), &targets),
-        Inst::Switch { table, .. } => {
-            ways(body.switches[table as usize].first_edge.as_u32(), &body.switches[table as usize].targets)
-        }
-        Inst::Return { .. } | Inst::Unmodelled { .. } => Vec::new(),
-        _ => vec![(pc + 1, None)],
-    }
-}
+use vouchsafe_ir::{Body, Pc, Program};
 
 pub(crate) struct Routes {
     first_edge: u32,
@@ -28,10 +13,11 @@ pub(crate) struct Routes {
 }
 
 impl Routes {
-    pub fn new(body: &Body, edges: std::ops::Range<u32>) -> Self {
+    pub fn new(program: &Program, body: &Body, edges: std::ops::Range<u32>) -> Self {
         let (mut predecessors, mut origins) = (vec![Vec::new(); body.insts.len() + 1], vec![0; edges.len()]);
         for pc in 0..body.insts.len() as Pc {
-            for (next, edge) in successors(body, pc) {
+            for (next, edge) in program.successors(body, pc) {
+                let edge = edge.map(|edge| edge.as_u32());
                 predecessors[next as usize].push((pc, edge));
                 edge.into_iter().for_each(|edge| origins[(edge - edges.start) as usize] = pc);
             }

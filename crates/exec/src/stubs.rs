@@ -82,9 +82,9 @@ impl<'p> Machine<'p> {
         index: usize,
     ) -> Option<Value> {
         let types = &self.program.types;
-        let extents = self.stub_extents.entry(stub).or_insert_with(|| lengths::extents(types, signature));
+        let extents = self.stub_extents.entry(stub).or_insert_with(|| lengths::extents(types, signature, &[]));
         match extents.iter().find(|extent| extent.0 == index)?.1 {
-            Extent::Declared(size) => Some(size.into()),
+            Extent::Declared(size) | Extent::Exact(size) => Some(size.into()),
             Extent::Counted { param, element, .. } => {
                 let count = self.argument(args, first_slots(types, signature, args.slots).nth(param)?);
                 Some(self.op(BinOp::Mul, 64, count.word.into(), element))

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use vouchsafe_ir::{Constant, FunctionId};
+use vouchsafe_ir::{Constant, DecisionId, FunctionId, Mark};
 use vouchsafe_search::{Edge, Ending, Fork, Gain, Input, Patience, Subject, Trace};
 use vouchsafe_solve::{Domain, Var, Variables};
 
@@ -27,7 +27,7 @@ pub struct Suspect {
 
 pub struct FunctionSubject<'p> {
     pub machine: Machine<'p>,
-    goals: Goals,
+    goals: Goals<'p>,
     dictionary: Vec<u64>,
     /// Made when first needed.
     routes: Option<Routes>,
@@ -65,10 +65,25 @@ impl<'p> FunctionSubject<'p> {
         witnesses
     }
 
+    /// The open branch goals, and the conditions of compound decisions that have no pair yet.
+    pub fn open_targets(&self) -> (Vec<Mark>, Vec<(DecisionId, u8)>) {
+        self.goals.open_targets()
+    }
+
+    /// Stops looking for a mark, and for its condition's pair.
+    pub fn give_up(&mut self, mark: Mark) {
+        self.goals.give_up(self.machine.image, mark);
+    }
+
+    pub fn give_up_pair(&mut self, decision: DecisionId, index: u8) {
+        self.goals.give_up_pair(self.machine.image, decision, index);
+    }
+
     /// Lets the search stub these functions of the file, and make a buffer longer than the parameter that looks
     /// like its length, in case it is none. Says whether that opens anything new.
     pub fn relax(&mut self, stand_ins: Option<&Arc<StandIns>>) -> bool {
-        self.machine.liberties.overlong_buffers = true;
+        let is_stated = self.machine.image.contracts_of(self.function()).any(|contract| contract.length.is_some());
+        self.machine.liberties.overlong_buffers = !is_stated;
         let callees = self.machine.image.reachable_from(self.function());
         let stand_ins = stand_ins.filter(|all| callees[1..].iter().any(|&callee| all.get(callee).is_some()));
         stand_ins.into_iter().for_each(|all| self.machine.inputs.stand_ins = all.clone());
@@ -126,7 +141,7 @@ impl Subject for FunctionSubject<'_> {
         match self.machine.stop {
             _ if trace.ending == Ending::Clean => return self.goals.note(&self.machine, trace, self.size(trace)),
             Some(Stop::Fault(fault)) => self.note_fault(fault, trace),
-            Some(Stop::Unmodelled(what)) => drop(self.obstacles.insert(self.machine.place(), what)),
+            Some(Stop::Unmodelled(what)) => self.obstacles.extend([(self.machine.place(), what)]),
             _ => {}
         }
         Gain::Nothing
@@ -165,7 +180,7 @@ impl Subject for FunctionSubject<'_> {
         };
         let body = machine.program.functions[function].body.as_ref()?;
         let edges = machine.image.functions[function.as_u32() as usize].edges.clone();
-        self.routes.get_or_insert_with(|| Routes::new(body, edges)).leads(edge, target)
+        self.routes.get_or_insert_with(|| Routes::new(machine.program, body, edges)).leads(edge, target)
     }
 
     fn dictionary(&self) -> &[u64] {

@@ -1,6 +1,6 @@
 //! How values and control flow through a body.
 
-use crate::{Body, Constant, EdgeId, Inst, Operand, Pc, Program, Reg};
+use crate::{Body, Constant, EdgeId, Inst, Operand, Pc, Program, Reg, Trap};
 
 impl Body {
     /// What an instruction reads, and the registers that it writes.
@@ -18,13 +18,18 @@ impl Program {
 
     /// The instructions that can follow one, each with the edge that leads there if it forks.
     pub fn successors(&self, body: &Body, pc: Pc) -> Vec<(Pc, Option<EdgeId>)> {
-        let ways = |first: EdgeId, targets: &[Pc]| targets.iter().zip(first.as_u32()..).map(|(&target, edge)| (target, Some(EdgeId::from_u32(edge)))).collect();
+        let ways = |first: EdgeId, targets: &[Pc]| {
+            targets.iter().zip(first.as_u32()..).map(|(&target, edge)| (target, Some(EdgeId::from_u32(edge)))).collect()
+        };
         match body.insts[pc as usize] {
             Inst::Jump { target } => vec![(target, None)],
             Inst::Branch { edge, targets, .. } => ways(edge, &targets),
-            Inst::Switch { table, .. } => ways(body.switches[table as usize].first_edge, &body.switches[table as usize].targets),
+            Inst::Switch { table, .. } => {
+                ways(body.switches[table as usize].first_edge, &body.switches[table as usize].targets)
+            }
             Inst::Return { .. } | Inst::Unmodelled { .. } => Vec::new(),
-            Inst::Check { ok, .. } if ok.is_constant() && self.constant(ok) != Some(Constant::Word(1)) => Vec::new(),
+            Inst::Check { .. } if pc as usize + 1 == body.insts.len() => Vec::new(),
+            Inst::Check { ok, trap: Trap::Unreachable } if self.constant(ok) == Some(Constant::Word(0)) => Vec::new(),
             _ => vec![(pc + 1, None)],
         }
     }

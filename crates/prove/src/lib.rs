@@ -1,10 +1,19 @@
 //! Proves that no input meets a goal.
+//!
+//! A function becomes an acyclic graph whose paths include all its runs: loops are cut, and whatever is not known is
+//! a free symbol. Each fact stands on the edge or node where it holds, so leaving any of them out keeps that true.
 
-use vouchsafe_ir::{DecisionId, Mark};
+mod blocks;
+mod callers;
+mod encode;
+mod invariants;
+mod model;
+mod prover;
+mod ranges;
+mod reason;
+mod script;
+mod slice;
+mod terms;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Target {
-    Branch(Mark),
-    /// Two evaluations that show the effect of one condition.
-    Pair { decision: DecisionId, index: u8 },
-}
+pub use callers::Callers;
+pub use prover::{Obstacle, Precondition, Proof, ProofKind, Prover, Target};

@@ -3,6 +3,7 @@
 //! Only this crate knows Z3.
 
 mod address;
+mod decide;
 mod graph;
 mod invert;
 mod op;
@@ -12,10 +13,11 @@ mod unknown;
 mod variables;
 
 pub use address::*;
+pub use decide::{Decision, decide, with_fresh_solver};
 pub use graph::*;
 pub use invert::Inverter;
 pub use op::*;
-pub use smtlib::{Formula, binary_formula, unary_formula};
+pub use smtlib::{Formula, as_float, binary_formula, literal, unary_formula};
 pub use solver::*;
 pub use unknown::Cause;
 pub use variables::*;

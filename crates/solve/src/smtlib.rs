@@ -12,7 +12,8 @@ const LARGEST_TABLE: usize = 512;
 /// How far the solver may move a pointer within its object.
 const POINTER_REACH: u64 = 4096;
 
-pub(crate) fn literal(word: u64, bits: u8) -> String {
+/// A word.
+pub fn literal(word: u64, bits: u8) -> String {
     format!("(_ bv{word} {bits})")
 }
 
@@ -20,7 +21,8 @@ fn float_sort(bits: u8) -> &'static str {
     if bits == 32 { "8 24" } else { "11 53" }
 }
 
-fn as_float(word: &str, bits: u8) -> String {
+/// The float that a word encodes.
+pub fn as_float(word: &str, bits: u8) -> String {
     format!("((_ to_fp {}) {word})", float_sort(bits))
 }
 

@@ -1,9 +1,10 @@
 //! Asks Z3 for inputs that follow a run's path and then leave it.
 
 use rustc_hash::FxHashSet;
+use z3::SatResult;
 use z3::ast::BV;
-use z3::{Params, SatResult, StatisticsValue, Tactic};
 
+use crate::decide::{bit_blaster, check};
 use crate::smtlib::{Script, literal};
 use crate::{Graph, Value, Var, Variables};
 
@@ -35,11 +36,6 @@ pub struct Query<'a> {
     pub effort: u32,
 }
 
-/// Runs `job` with a solver that remembers nothing of earlier jobs, so that its answers repeat.
-pub fn with_fresh_solver<R: Send + Sync>(job: impl FnOnce() -> R + Send + Sync) -> R {
-    z3::with_z3_config(&z3::Config::new(), job)
-}
-
 impl Query<'_> {
     /// The answer and the effort that it took.
     pub fn solve(&self) -> (Answer, u64) {
@@ -60,21 +56,9 @@ impl Query<'_> {
                 return (Answer::OutOfEffort, script.weight / 16);
             }
         }
-        let solver = ["simplify", "solve-eqs", "fpa2bv", "simplify", "bit-blast"]
-            .into_iter()
-            .rfold(Tactic::new("sat"), |rest, step| Tactic::new(step).and_then(&rest))
-            .solver();
-        let mut params = Params::new();
-        params.set_u32("rlimit", self.effort);
-        solver.set_params(&params);
-        let spent = || match solver.get_statistics().value("rlimit count") {
-            Some(StatisticsValue::UInt(count)) => u64::from(count),
-            Some(StatisticsValue::Double(count)) => count as u64,
-            None => 0,
-        };
-        let before = spent();
-        solver.from_string(script.text);
-        let answer = match (solver.check(), solver.get_model()) {
+        let solver = bit_blaster();
+        let (result, spent) = check(&solver, &script.text, &[], self.effort);
+        let answer = match (result, solver.get_model()) {
             (SatResult::Sat, Some(model)) => {
                 let word =
                     |var: Var, bits: u8| model.get_const_interp(&BV::new_const(var.to_string(), bits.into()))?.as_u64();
@@ -86,6 +70,6 @@ impl Query<'_> {
             (SatResult::Unsat, _) => Answer::NotHere,
             _ => Answer::OutOfEffort,
         };
-        (answer, spent().saturating_sub(before) + script.weight)
+        (answer, spent + script.weight)
     }
 }
