@@ -1,6 +1,6 @@
 //! Calls: inlined if the callee is small, and otherwise free to do anything.
 
-use vouchsafe_ir::{Body, Call, Constant, FunctionId, Inst, Passing, Program, Slot, Treatment};
+use vouchsafe_ir::{Body, Call, Constant, FunctionId, Inst, Passing, Program, Slot, Treatment, TypeKind};
 
 use super::{Encoder, State};
 use crate::model::{Fact, Ground};
@@ -52,16 +52,27 @@ fn fits(body: &Body, call: &Call) -> bool {
         && body.results.iter().zip(&call.results).all(|(result, wanted)| is_alike(result, &wanted.1))
 }
 
+/// Clang copies a struct argument with ordinary loads, even if it is volatile.
+fn takes_a_record(program: &Program, function: FunctionId) -> bool {
+    let kind = program.functions[function].ty.map(|ty| &program.types[ty].kind);
+    let Some(TypeKind::Function(signature)) = kind else { return false };
+    signature.params.iter().any(|param| matches!(program.types[param.ty].kind, TypeKind::Record { .. }))
+}
+
 impl Encoder<'_> {
     /// Says whether the call may return.
     pub(super) fn call(&mut self, state: &mut State, call: &Call) -> bool {
-        let args: Vec<Term> = call.args.iter().map(|&(arg, slot)| self.read(state, arg, slot.bits)).collect();
+        let mut args: Vec<Term> = call.args.iter().map(|&(arg, slot)| self.read(state, arg, slot.bits)).collect();
         let callee =
             if let Some(Constant::Function(callee)) = self.program.constant(call.callee) { Some(callee) } else { None };
         let mut results = Vec::new();
         match callee {
             Some(callee) if self.may_inline(callee, call) => {
                 let is_subject = self.is_subject_call(callee);
+                if takes_a_record(self.program, callee) {
+                    let any = |arg: &(_, Slot)| self.model.terms.symbol(Symbol::Unknown, arg.1.bits, state.node);
+                    args = call.args.iter().map(any).collect();
+                }
                 let Some(returned) = self.inline(state, callee, &args, is_subject) else { return false };
                 results = returned;
             }
