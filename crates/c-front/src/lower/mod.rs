@@ -49,6 +49,17 @@ struct Linker<'a, 'u, 'm> {
     constant_ids: FxHashMap<Constant, ConstId>,
     records: FxHashMap<Type<'m>, Option<TypeId>>,
     decisions: Decisions,
+    weakened: BTreeSet<String>,
+}
+
+/// The names after `#pragma weak`. After a definition, clang ignores the pragma and gcc obeys it.
+fn weakened_in(text: &[u8]) -> BTreeSet<String> {
+    let name = |line: &str| {
+        let rest = line.trim_start().strip_prefix('#')?.trim_start().strip_prefix("pragma")?;
+        let rest = rest.trim_start().strip_prefix("weak")?.trim_start();
+        rest.split(|it: char| !it.is_alphanumeric() && it != '_').next().map(str::to_owned)
+    };
+    String::from_utf8_lossy(text).lines().filter_map(name).collect()
 }
 
 /// `module` was compiled from `text`. The program has no named constants yet.
@@ -69,6 +80,7 @@ pub fn lower(
         constant_ids: FxHashMap::default(),
         records: FxHashMap::default(),
         decisions: Decisions::default(),
+        weakened: weakened_in(text),
     };
     let needed = needed_symbols(module, outline);
     let mut functions: Vec<_> = module.functions().filter(|function| needed.contains(function)).collect();
@@ -146,7 +158,9 @@ impl<'m> Linker<'_, '_, 'm> {
 
     /// An alias is folded into what it stands for, which is then no more certain than the alias.
     fn is_weak(&self, symbol: Value<'m>) -> bool {
-        symbol.is_replaceable() || self.module.aliases().any(|it| it.aliasee() == symbol && it.is_replaceable())
+        symbol.is_replaceable()
+            || self.weakened.contains(symbol.name())
+            || self.module.aliases().any(|it| it.aliasee() == symbol && it.is_replaceable())
     }
 
     fn describe(&mut self, symbol: &str) -> Function {
