@@ -11,6 +11,9 @@ use crate::model::{LinkId, Model, NodeId};
 use crate::slice::{Item, Slice};
 use crate::terms::{Op, Symbol, Term};
 
+/// Kernels keep objects in the upper half of the addresses, but not among the last, which serve as error codes.
+const END_OF_OBJECTS: u64 = (1u64 << 20).wrapping_neg();
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) struct Style {
     /// Each item holds only under a switch, so that the solver can say which it needs.
@@ -162,8 +165,9 @@ impl<'a> Run<'a> {
             (None, Some(Symbol::Local | Symbol::Global(_) | Symbol::Address)) => {
                 writeln!(
                     self.text,
-                    "{declaration} (assert (bvsgt {name} {})) ; the address of an object",
-                    literal(0, 64)
+                    "{declaration} (assert (and (bvugt {name} {}) (bvult {name} {}))) ; the address of an object",
+                    literal(0, 64),
+                    literal(END_OF_OBJECTS, 64)
                 )
             }
             (None, Some(Symbol::Param)) => writeln!(self.text, "{declaration} ; an argument"),

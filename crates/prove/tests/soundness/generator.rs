@@ -11,7 +11,7 @@ const LOCALS: &str = "int x = a, y = 0, i = 0, j = 0; u8 c = 1, e = 2, local[4] 
 const FAMILIES: [&str; 9] = [
     "x y c u a b",
     "x y i c",
-    "*p *q p[1] q[1] p[a&3] bytes[0] bytes[1]",
+    "*p *q p[1] q[1] q[a&3] bytes[0] bytes[1]",
     "*p *q *w words[0] words[1] ((u8*)w)[0] ((u8*)words)[1] words[a&1]",
     "s->low s->high s->half s->word shared.low shared.word *p *w",
     "e *r local[0] local[1] local[a&3] local[i&3]",
@@ -34,6 +34,15 @@ const BULK_WRITES: [&str; 14] = [
     "shared = rows[a % 3];",
     "r = (u8 *)((unsigned long)local + (a & 3));",
     "r = (u8 *)&t + (a & 7);",
+];
+
+/// Places, and writes that change one of them under another name.
+const HIDDEN_WRITES: [(&str, &str); 5] = [
+    ("bytes[0] bytes[1] words[0] shared.low", "*q=b q[1]=b *p=b put(q,b) memset(q,b,a&3)"),
+    ("*q *w s->low s->word", "bytes[0]=b words[0]=b shared.low=b shared.word=b *p=b shared=t"),
+    ("t.half t.word", "((u8*)&t)[3]=b,((u8*)&t)[5]=b memset(&t,b,5) memset(&t,b,a&7) memcpy(&t.high,q,4)"),
+    ("local[0] local[1]", "put(local+(a&1),b) put(local,b),put(local+1,b) memcpy(local,q,a&3) local[a&1]=b"),
+    ("e g", "put(&e,b),put(&g,b) *r=b r=&g,*r=b keep(&e),outside()"),
 ];
 
 struct Generator {
@@ -139,14 +148,18 @@ impl Generator {
 
     /// Bounds a place, does something that may or may not change it, and tests the bound.
     fn episode(&mut self) -> String {
-        let (place, limit) = (self.place(), self.word("1 3 7 15"));
+        let hidden = self.rng.choice(HIDDEN_WRITES).filter(|_| self.rng.u8(..3) == 0);
+        let place = if let Some((places, _)) = hidden { self.word(places) } else { self.place() };
+        let limit = self.word("1 3 7 15");
         let bound = match self.rng.u8(..5) {
             0 => format!("if (DECIDE(COMPARE(0, {place}, > {limit}))) {place} = {limit};\n"),
             1 => format!("if (DECIDE(COMPARE(0, {place}, > {limit}))) return 0;\n"),
             2 => format!("{place} = {} & {limit};\n", self.value(0)),
             _ => format!("{place} = {};\n", self.word("0 1")),
         };
-        let (between, relation) = (self.block(2, false), self.word("> > >= =="));
+        let between =
+            if let Some((_, writes)) = hidden { format!("{};\n", self.word(writes)) } else { self.block(2, false) };
+        let relation = self.word("> > >= ==");
         format!("{bound}{between}if (DECIDE(COMPARE(0, {place}, {relation} {limit}))) j = 0;\n")
     }
 

@@ -53,8 +53,8 @@ fn require_none(failures: impl Iterator<Item = String>) {
 
 #[test]
 fn goals_that_only_look_dead_are_not_proved() {
-    let rows = rows(include_str!("c/traps.c"));
-    assert!(rows.len() > 50);
+    let rows = Vec::from_iter([include_str!("c/traps.c"), include_str!("c/corners.c")].into_iter().flat_map(rows));
+    assert!(rows.len() > 100);
     require_none(rows.into_iter().filter_map(|row| Some(format!("{}: {}", row.place, row.answer.ok()?.reason))));
 }
 

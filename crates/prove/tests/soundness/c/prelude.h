@@ -13,6 +13,7 @@ u32 words[2];
 struct record shared;
 static const u8 table[8] = {3, 1, 4, 1, 5, 9, 2, 6};
 static const struct record rows[3] = {{1, 2, 300, 7}, {4, 0, 5, 70000}, {2, 9, 0, 1}};
+static void put(u8 *pointer, u8 value) { *pointer = value; }
 
 /* The driver defines these: one keeps a pointer, and the other writes through it and to the globals. */
 void keep(u8 *pointer);

@@ -41,6 +41,10 @@ void union_member(int x) {
     u.part[x & 3] = 1;
     if (u.whole == 256) hit++; // reachable
 }
+void part_of_a_word(uint32_t *word) {
+    *word = 0, ((char *)word)[1] = 1;
+    if (*word == 256) hit++; // reachable
+}
 void through_an_integer(uintptr_t key) {
     int local = 0;
     *(int *)(((uintptr_t)&local ^ key) ^ key) = 1;
@@ -316,6 +320,11 @@ void local_of_an_earlier_turn(int n) {
         if (cells[i & 1]) hit++; // reachable
         cells[~i & 1] = 1;
     }
+}
+void loop_writes_memory(int n) {
+    global = 0;
+    while (n--) global++;
+    if (global == 7000000) hit++; // reachable
 }
 void millions_of_calls(void) {
     static unsigned calls;
