@@ -37,7 +37,8 @@ const BULK_WRITES: [&str; 14] = [
 ];
 
 /// Places, and writes that change one of them under another name.
-const HIDDEN_WRITES: [(&str, &str); 5] = [
+const HIDDEN_WRITES: [(&str, &str); 6] = [
+    ("*w", "((u8*)w)[1]=b memset(w,b,2)"),
     ("bytes[0] bytes[1] words[0] shared.low", "*q=b q[1]=b *p=b put(q,b) memset(q,b,a&3)"),
     ("*q *w s->low s->word", "bytes[0]=b words[0]=b shared.low=b shared.word=b *p=b shared=t"),
     ("t.half t.word", "((u8*)&t)[3]=b,((u8*)&t)[5]=b memset(&t,b,5) memset(&t,b,a&7) memcpy(&t.high,q,4)"),
@@ -138,6 +139,11 @@ impl Generator {
     }
 
     fn decision(&mut self) -> String {
+        if self.rng.u8(..12) == 0 {
+            // The last condition has a pair only by masking.
+            let ((recorder, twice), other) = (self.test(), self.tree(1, 1));
+            return format!("DECIDE(({recorder}(0, {twice}) || {other}) && {recorder}(2, {twice}))");
+        }
         let count = self.rng.choice([1, 1, 1, 1, 1, 2, 2, 3, 4]).unwrap();
         format!("DECIDE({})", self.tree(0, count))
     }
@@ -180,7 +186,8 @@ impl Generator {
         match self.rng.u8(..19) {
             0..=3 => format!("{} = {};\n", self.place(), self.value(1)),
             4 => format!("{} = {};\n", self.place(), self.constant()),
-            5..=7 => format!("({}){};\n", self.place(), self.word("++ ++ -- +=2 +=4 *=2 >>=1 ^=1")),
+            // UBSan misses the null pointer in `(*p)++`.
+            5..=7 => format!("{} {};\n", self.place(), self.word("+=1 +=1 -=1 +=2 +=4 *=2 >>=1 ^=1")),
             8 | 9 => format!("{}\n", self.rng.choice(BULK_WRITES).unwrap()),
             10 => format!("r = {};\n", self.word("&g &e q local local+1 bytes &t.low")),
             11 => format!("{}; outside();\n", self.word("keep(&e) keep(local) keep(&t.low) keep(q) y++")),

@@ -16,13 +16,13 @@ struct Row<'a> {
 }
 
 /// Asks about every branch up to the line's goal, as earlier proofs feed later ones.
-fn answer(program: &Program, line: u32, is_about_pair: bool) -> Result<Proof, Obstacle> {
+fn answer(program: &Program, line: u32, pair: Option<u8>) -> Result<Proof, Obstacle> {
     let mut decisions = program.decisions.decisions.iter();
     let (decision, definition) = decisions
         .find(|(_, it)| it.conditions[0].source.line == line)
         .unwrap_or_else(|| panic!("line {line} has no decision"));
-    let target = if is_about_pair {
-        Target::Pair { decision, index: 0 }
+    let target = if let Some(index) = pair {
+        Target::Pair { decision, index }
     } else {
         Target::Branch(Mark::Condition { decision, index: definition.conditions.len() as u8 - 1, value: true })
     };
@@ -41,7 +41,7 @@ fn rows(source: &str) -> Vec<Row<'_>> {
     let rows = marked.map(|(line, (code, comment))| Row {
         place: format!("line {line}, `{}`", code.trim()),
         comment,
-        answer: answer(&program, line, comment == "no pair"),
+        answer: answer(&program, line, comment.strip_prefix("pair of ").map(|index| index.parse().unwrap())),
     });
     rows.collect()
 }

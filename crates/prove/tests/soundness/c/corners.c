@@ -1,4 +1,4 @@
-/* As in traps.c, for the corners of the language and its library. */
+/* As in traps.c, for the corners of the language and its library. `pair of N`: condition N has a masking pair. */
 #include <errno.h>
 #include <math.h>
 #include <stdarg.h>
@@ -17,6 +17,13 @@ int decisions_as_values(int a, int b, double x) {
     (void)(a && b); // reachable
     char sized[a > 3 ? 2 : 1]; // reachable
     return a > 5 || b > 5; // reachable
+}
+void pair_only_by_masking(int x, int y) {
+    if ((x || y) && x) hit++; // pair of 2
+}
+void pair_within_one_run(void) {
+    for (int i = 0; i < 2; i++)
+        if (i && hit) hit++; // pair of 0
 }
 void wide_cases(long n) {
     int x = 0;

@@ -1,4 +1,4 @@
-/* The last condition of a line marked with a kind is never true; `no pair` speaks of the first. */
+/* The last condition of a line marked with a kind is never true; `pair of N` is the dead pair of condition N. */
 #include <stdint.h>
 #include <string.h>
 
@@ -24,7 +24,7 @@ void implied(int x, int y, int z) {
     if (x < y && y < z && z < x) hit++; // infeasible
 }
 void coupled(int x, int y) {
-    if ((x > 10 && x < 5) || y) hit++; // no pair
+    if ((x > 10 && x < 5) || y) hit++; // pair of 0
 }
 static int percent(int x) { return x < 0 ? 0 : x > 100 ? 100 : x; }
 void range_of_a_callee(int x) {
