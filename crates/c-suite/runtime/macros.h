@@ -167,6 +167,7 @@ int *vs_errno(void);
 #undef STUB_WRITES
 #undef STUB_WRITES_AT
 #undef STUB_WRITES_FIELD
+#undef STUB_POINTS_FIELD
 #undef STUB_SETS_ERRNO
 #undef STUB_FAILS
 #undef STUB_STOPS
@@ -224,6 +225,9 @@ int *vs_errno(void);
     __typeof__(((__typeof__(record) *)0)->member) vs_v = __VA_ARGS__; \
     vs_writes(VS_AT("STUB_WRITES_FIELD"), &vs_stub_##f, call, #param, __builtin_offsetof(record, member), \
               (const volatile void *)&vs_v, sizeof vs_v); })
+#define STUB_POINTS_FIELD(f, call, param, record, member, target) \
+    vs_writes(VS_AT("STUB_POINTS_FIELD"), &vs_stub_##f, call, #param, __builtin_offsetof(record, member), 0, \
+              __builtin_offsetof(record, target))
 #define STUB_SETS_ERRNO(f, call, value) vs_sets_errno(&vs_stub_##f, call, value)
 #define STUB_FAILS(f, call) vs_fails(&vs_stub_##f, call)
 #define STUB_STOPS(f, call) vs_stops(&vs_stub_##f, call)

@@ -73,7 +73,7 @@ struct results {
 
 struct action {
     struct action *next;
-    enum { WRITE, SET_ERRNO, FAIL_ALLOCATION, STOP } kind;
+    enum { WRITE, POINT, SET_ERRNO, FAIL_ALLOCATION, STOP } kind;
     long call;
     int error;
     vs_place place;
@@ -140,10 +140,11 @@ static struct action *add_action(struct vs_stub *stub, int kind, long call)
     return *end;
 }
 
+/* Without bytes, it writes the address that lies `size` bytes past the argument. */
 void vs_writes(vs_place place, struct vs_stub *stub, long call, const char *param, long offset,
                const volatile void *bytes, size_t size)
 {
-    struct action *action = add_action(stub, WRITE, call);
+    struct action *action = add_action(stub, bytes ? WRITE : POINT, call);
     size_t length = strlen(param);
     const char *name;
 
@@ -154,7 +155,7 @@ void vs_writes(vs_place place, struct vs_stub *stub, long call, const char *para
     }
     action->place = place;
     action->offset = offset;
-    action->bytes = copy_of(bytes, size);
+    action->bytes = bytes ? copy_of(bytes, size) : NULL;
     action->size = size;
 }
 
@@ -191,7 +192,12 @@ static void write_through(const struct argument *target, const struct action *ac
 {
     if (target->kind != POINTER || !target->as.pointer)
         fail(action->place, "call %ld passed nothing to write through", action->call);
-    memcpy((char *)target->as.pointer + action->offset, action->bytes, action->size);
+    if (action->kind == POINT) {
+        char *address = (char *)target->as.pointer + action->size;
+        memcpy((char *)target->as.pointer + action->offset, &address, sizeof address);
+    } else {
+        memcpy((char *)target->as.pointer + action->offset, action->bytes, action->size);
+    }
 }
 
 void *vs_call(struct vs_stub *stub, size_t result_size, ...)
@@ -212,7 +218,7 @@ void *vs_call(struct vs_stub *stub, size_t result_size, ...)
     for (action = script->actions; action; action = action->next) {
         if (action->call != script->calls)
             continue;
-        if (action->kind == WRITE)
+        if (action->kind == WRITE || action->kind == POINT)
             write_through(&arguments[action->param], action);
         else if (action->kind == SET_ERRNO)
             errno = action->error;

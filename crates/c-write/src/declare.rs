@@ -8,7 +8,7 @@ use vouchsafe_solve::{object_of, offset_of};
 
 use crate::contents::{Item, path_text};
 use crate::literal::{reads_as_text, string};
-use crate::scene::{Actor, Form, Scene};
+use crate::scene::{Actor, Form, Scene, is_flag_member};
 
 /// A larger object would crowd the stack.
 const LARGEST_LOCAL: i64 = 1 << 18;
@@ -196,6 +196,7 @@ impl Scene<'_, '_> {
             let is_ready = |item: &&Item| {
                 let target = object_of(item.word);
                 actor.form != Form::Flexible
+                    && !is_flag_member(self.types, &item.part.path)
                     && (self.types.class(item.part.ty) != Some(Class::Pointer)
                         || visible.contains(&target)
                         || !self.declared.contains(&target))

@@ -4,7 +4,7 @@ use std::cell::{Cell, RefCell};
 use std::collections::{BTreeMap, BTreeSet};
 
 use vouchsafe_c_suite::is_suite_macro;
-use vouchsafe_exec::{Holder, Machine, ObjectId, Record, Referent, Role, Setting, Storage, element_at};
+use vouchsafe_exec::{Holder, Machine, ObjectId, Record, Referent, Role, Setting, Stop, Storage, element_at};
 use vouchsafe_ir::{Class, GlobalKind, Origin, Partner, Step, TypeId, TypeKind, Types};
 use vouchsafe_solve::{Var, address, from_float, object_of, offset_of, signed};
 
@@ -12,6 +12,7 @@ use crate::contents::{Item, Part, items, parts_at, path_text};
 use crate::spellings::Spellings;
 use crate::writer::Writer;
 
+const SPARE_ELEMENTS: i64 = 63;
 const MOST_PRIMERS: usize = 2;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -138,6 +139,14 @@ impl<'a, 'p> Scene<'a, 'p> {
         let grain = if is_flexible { size } else { round_up(size.max(shape.align.into()), size) };
         let start = origin + (shape.start.min(pointed.start).min(origin) - origin).div_euclid(grain) * grain;
         let end = shape.end.max(pointed.end).max(machine.stated_end(id).unwrap_or(0)).max(origin + size);
+        // Once the fault is mended, the run goes on to read more of a buffer whose length nothing states.
+        let is_argument =
+            matches!(machine.inputs.role(id), Some(Role::Pointee(var)) if machine.inputs.is_argument(var));
+        let is_cut_short = matches!(machine.stop, Some(Stop::Fault(_)))
+            && is_argument
+            && machine.stated_end(id).is_none()
+            && size <= 8;
+        let end = if is_cut_short && types.class(element).is_some() { end + SPARE_ELEMENTS * size } else { end };
         let end = if is_flexible { end } else { start + round_up(end - start, size) };
         let is_buffer =
             (size == 1 && types.class(element) == Some(Class::Int) && !matches!(types[element].kind, TypeKind::Bool))
@@ -244,6 +253,11 @@ impl<'a, 'p> Scene<'a, 'p> {
 
     /// The lvalue for a part of element `index` of an actor.
     pub fn place(&self, actor: &Actor, index: i64, path: &[Step]) -> String {
+        if let [whole @ .., _] = path
+            && is_flag_member(self.types, path)
+        {
+            return format!("(*(_Bool *)&{})", self.place(actor, index, whole));
+        }
         actor.mentions.set(actor.mentions.get() + 1);
         let is_one = actor.end - actor.start <= self.types[actor.element].size as i64 || actor.form == Form::Flexible;
         match actor.form {
@@ -357,6 +371,11 @@ impl<'a, 'p> Scene<'a, 'p> {
             },
         )
     }
+}
+
+/// Whether a path ends in the member of an `atomic_flag`, which each compiler names in its own way.
+pub(crate) fn is_flag_member(types: &Types, path: &[Step]) -> bool {
+    types.last_field(path).is_some_and(|field| field.name == "_Value" && types[field.ty].size == 1)
 }
 
 fn round_up(bytes: i64, multiple: i64) -> i64 {

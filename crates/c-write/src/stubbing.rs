@@ -5,6 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use vouchsafe_exec::{Argument, Holder, ObjectId, RecordedCall, Referent, Role, Stop, StubCall};
 use vouchsafe_ir::{Partner, Step, TypeId};
 
+use vouchsafe_solve::object_of;
+
 use crate::contents::{Item, items, path_text};
 use crate::literal::string;
 use crate::scene::{Scene, uncast};
@@ -142,10 +144,17 @@ impl Scene<'_, '_> {
 
     fn script_writes(&self, holder: Holder, head: &str, lines: &mut Vec<String>) -> Option<()> {
         let (types, settings) = (self.types, self.settings_of(holder));
-        let element = *self.record.targets.get(&holder)?;
+        let (element, target) = *self.record.targets.get(&holder)?;
         let (ty, name) = (self.declaration(element, "")?, self.machine.inputs.name_of(settings[0].var));
         let is_blank = self.record.blank_targets.contains(&holder);
-        let mut items = items(types, element, 0, settings, None)?;
+        let is_inward = |item: &Item| {
+            let id = object_of(item.word);
+            types.pointee(item.part.ty).is_some()
+                && id == object_of(target)
+                && self.machine.image.referent(id) == Referent::Dynamic
+        };
+        let (inward, mut items): (Vec<Item>, Vec<Item>) =
+            items(types, element, 0, settings, None)?.into_iter().partition(is_inward);
         if types.class(element).is_some() {
             // Bytes that nothing had initialised may as well be zeros.
             let is_near = |one: &Item, next: &Item| next.part.index - one.part.index <= if is_blank { 8 } else { 1 };
@@ -181,7 +190,8 @@ impl Scene<'_, '_> {
                     self.item_value(item, &name)?
                 ));
             }
-            let is_written = |offset| items.iter().filter(is_member).any(|item| item.part.offset == offset);
+            let is_written =
+                |offset| items.iter().filter(is_member).chain(&inward).any(|item| item.part.offset == offset);
             for setting in settings.iter().filter(|setting| setting.matters && !is_written(setting.cell.offset)) {
                 let cell = setting.cell;
                 let scalar = if cell.bits.is_some() { types.basic.unsigned[0] } else { cell.ty };
@@ -190,6 +200,15 @@ impl Scene<'_, '_> {
                 let value = self.value(scalar, 8 * cell.size, setting.word, &[])?;
                 lines.push(format!("STUB_WRITES_AT({head}, {index}, {}, {value});", self.declaration(scalar, "")?));
             }
+        }
+        for item in &inward {
+            let (path, _) = types.part_at(element, item.word - target, &|part| types.class(part).is_some())?;
+            let [member, pointed] = [&item.part.path, &path].map(|path| path_text(types, path));
+            lines.push(format!(
+                "STUB_POINTS_FIELD({head}, {ty}, {}, {});",
+                member.strip_prefix('.')?,
+                pointed.strip_prefix('.')?
+            ));
         }
         Some(())
     }

@@ -1,7 +1,7 @@
 //! Holds each candidate to what really happens when it is compiled and run.
 
 use vouchsafe_c_suite::{Counters, Outcome};
-use vouchsafe_ir::{FunctionId, Program};
+use vouchsafe_ir::{FunctionId, Inst, Program};
 
 use crate::candidates::{Candidate, Ending};
 
@@ -13,13 +13,21 @@ pub(crate) fn objection(program: &Program, candidate: &Candidate, outcome: &Outc
     };
     // An endless loop goes round for as long as it is let.
     let most = if candidate.stop == Ending::Hangs { 1 } else { u64::MAX };
-    let counts = |counters: &Counters, function: &FunctionId| -> Vec<u64> {
-        counters.get(function).into_iter().flatten().map(|&count| count.min(most)).collect()
+
+    let counts = |counters: &Counters, function: &FunctionId| -> Vec<(usize, u64)> {
+        let counts = counters.get(function).into_iter().flatten().map(|&count| count.min(most));
+        counts.enumerate().filter(|&(_, count)| count > 0).collect()
     };
-    let is_idle = |counts: &[u64]| counts.iter().all(|&count| count == 0);
     let differs = |function: &&FunctionId| {
-        let (expected, actual) = (counts(&candidate.counters, function), counts(native, function));
-        expected != actual && !(is_idle(&expected) && is_idle(&actual))
+        let (expected, mut actual) = (counts(&candidate.counters, function), counts(native, function));
+        if expected != actual {
+            // Under clang's MC/DC instrumentation the `1` of `a && 1 && b` has code, and here it has none.
+            let insts = program.functions[**function].body.iter().flat_map(|body| &body.insts);
+            let has_code =
+                |index| insts.clone().any(|inst| matches!(*inst, Inst::Count { counter } if counter as usize == index));
+            actual.retain(|&(index, _)| has_code(index));
+        }
+        expected != actual
     };
     let function = candidate.counters.keys().chain(native.keys()).find(differs)?;
     Some(format!("it takes another path through {}", program.functions[*function].name))

@@ -134,6 +134,13 @@ impl Findings {
         findings
     }
 
+    /// Each assumption that any run broke, with the line of the call.
+    pub fn breaches(&self) -> impl Iterator<Item = (usize, u32)> {
+        self.list.iter().filter_map(|(finding, fault)| {
+            if let Fault::Assumption(number) = *fault { Some((number.into(), finding.line)) } else { None }
+        })
+    }
+
     /// Each assumption that plain inputs make the file's own code break, with the finding and its reproducer.
     pub fn broken_assumptions(&self) -> impl Iterator<Item = (usize, &Finding, &Test)> {
         self.list.iter().filter(|(finding, _)| !finding.folded).filter_map(|(finding, fault)| {

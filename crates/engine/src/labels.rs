@@ -9,7 +9,7 @@ use vouchsafe_ir::{Excerpt, Mark, Program};
 
 use vouchsafe_prove::Target;
 
-use crate::candidates::Candidate;
+use crate::candidates::{Candidate, Ending};
 use crate::goals::SourceGoal;
 
 /// How many claims a comment spells out.
@@ -108,7 +108,12 @@ pub(crate) fn tests(program: &Program, file: &str, goals: &[SourceGoal], candida
             let more = comment.split_off(MOST_CLAIMS - 1).len();
             comment.push(format!("and {more} more: see results.json"));
         } else if comment.is_empty() {
-            comment.push(format!("{file}:{}  {} runs to its end", function.line, function.name));
+            let ending = match candidate.stop {
+                Ending::Returns => "runs to its end",
+                Ending::Leaves => "runs up to a call that does not return",
+                Ending::Hangs => "runs into an endless loop",
+            };
+            comment.push(format!("{file}:{}  {} {ending}", function.line, function.name));
         }
         let stubbed: Vec<&str> =
             candidate.script.isolated.iter().map(|&it| program.functions[it].name.as_str()).collect();

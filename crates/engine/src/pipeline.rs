@@ -1,11 +1,12 @@
 //! `gen`, from the source to the stored suite.
 
 use std::collections::BTreeSet;
+use std::path::Path;
 
 use sha2::{Digest, Sha256};
 use vouchsafe_c_suite::{Confirmation, Draft, Evidence, Written};
 use vouchsafe_c_write::Writer;
-use vouchsafe_evidence::{Disagreement, FORMAT, LlvmCov, Results, Source};
+use vouchsafe_evidence::{ConfigFile, Disagreement, FORMAT, LlvmCov, Results, Source};
 use vouchsafe_exec::Image;
 use vouchsafe_intent::Intent;
 use vouchsafe_ir::{FunctionId, Origin, Program};
@@ -54,11 +55,20 @@ pub fn generate(options: &Options, progress: &dyn Progress) -> Result<Generated,
             (image(&loaded.program), loaded.shifted.as_ref().map(image))
         };
         let file = options.source.file_name().unwrap_or_default().to_string_lossy();
-        let text = std::fs::read(&options.source).map_err(|cause| Error::Unreadable(options.source.clone(), cause))?;
-        let digest = format!("{:x}", Sha256::digest(text));
+        let digest = digest_of(&options.source)?;
+        let config = intent.config.as_deref().map(|config| config_file(config, &options.source)).transpose()?;
         let functions = subjects(&loaded.program, options)?;
-        Pipeline { options, progress, program: &loaded.program, intent: &intent, file: &file, digest, functions }
-            .run(&image, twin.as_ref())
+        Pipeline {
+            options,
+            progress,
+            program: &loaded.program,
+            intent: &intent,
+            file: &file,
+            digest,
+            config,
+            functions,
+        }
+        .run(&image, twin.as_ref())
     })
 }
 
@@ -89,6 +99,7 @@ struct Pipeline<'a> {
     file: &'a str,
     /// Of the source.
     digest: String,
+    config: Option<ConfigFile>,
     functions: BTreeSet<FunctionId>,
 }
 
@@ -129,6 +140,7 @@ impl<'a> Pipeline<'a> {
         let (knowledge, judgement) = (Knowledge::new(program, &jobs), self.judge(&confirmed));
         let Verdicts { mut goals, proofs, refutations } = knowledge.verdicts(file, &judgement.goals, &confirmed);
         disagreements.extend(refutations);
+        assumptions::note_breaches(self.intent, program, &findings, &mut goals);
         self.intent.justify(&mut goals)?;
         let (decisions, execution) =
             (evidence::decisions(program, &judgement, &goals, &confirmed), Execution::of(&confirmed));
@@ -146,6 +158,7 @@ impl<'a> Pipeline<'a> {
                 path: String::new(),
                 flags: Vec::new(),
                 test_file: String::new(),
+                config: None,
             },
             seed: options.seed,
             budget: options.budget,
@@ -170,6 +183,7 @@ impl<'a> Pipeline<'a> {
                     path: layout.source.clone(),
                     flags: layout.flags.clone(),
                     test_file: layout.tests(),
+                    config: self.config.clone(),
                     sha256: self.digest.clone(),
                 };
                 Evidence { results: results.to_json(), proofs }
@@ -209,4 +223,16 @@ impl<'a> Pipeline<'a> {
             findings: findings.reproducers.clone(),
         }
     }
+}
+
+fn digest_of(path: &Path) -> Result<String, Error> {
+    let bytes = std::fs::read(path).map_err(|cause| Error::Unreadable(path.to_owned(), cause))?;
+    Ok(format!("{:x}", Sha256::digest(bytes)))
+}
+
+fn config_file(config: &Path, source: &Path) -> Result<ConfigFile, Error> {
+    let real = |path: &Path| path.canonicalize().map_err(|cause| Error::Unreadable(path.to_owned(), cause));
+    let (config, folder) = (real(config)?, real(source)?.with_file_name(""));
+    let path = pathdiff::diff_paths(&config, folder).expect("both are absolute");
+    Ok(ConfigFile { path: path.to_string_lossy().into_owned(), sha256: digest_of(&config)? })
 }

@@ -51,8 +51,23 @@ impl<'p> Proving<'p> {
     /// For each function whose assumptions no call can meet, those assumptions.
     pub fn contradictions(&self) -> Vec<(FunctionId, Vec<String>)> {
         let functions: BTreeSet<FunctionId> = self.assumptions.iter().map(|assumed| assumed.function).collect();
-        let names = |function| (function, with_fresh_solver(|| self.prover(function).contradiction()));
-        functions.into_par_iter().map(names).filter(|(_, names)| !names.is_empty()).collect()
+        let together = functions.into_par_iter().map(|function| (function, self.prover(function)));
+        // An invariant that only null satisfies would close all of a function but its null check.
+        let invariants = self.assumptions.par_iter().filter_map(|assumed| {
+            let strict = Precondition { name: assumed.name.clone(), predicate: assumed.strict_predicate? };
+            Some((
+                assumed.function,
+                Prover::new(self.program, assumed.function, vec![strict], self.criterion, QUESTION_EFFORT),
+            ))
+        });
+        let names = |(function, mut prover): (_, Prover)| (function, with_fresh_solver(|| prover.contradiction()));
+        together
+            .chain(invariants)
+            .map(names)
+            .filter(|(_, names)| !names.is_empty())
+            .collect::<BTreeMap<_, _>>()
+            .into_iter()
+            .collect()
     }
 }
 

@@ -22,7 +22,7 @@ const FIRST_ROUND: f64 = 0.7;
 /// The part of an average function's budget that goes to looking for faults and for other results.
 const PROVOKING: f64 = 0.02;
 /// What each round of proofs may take on top, as a part of an average function's budget.
-const PROVING: f64 = 0.08;
+const PROVING: f64 = 0.2;
 /// How many runs of a function are looked at for results that a stub may give.
 const STAND_IN_RUNS: usize = 300;
 

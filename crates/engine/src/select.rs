@@ -7,7 +7,7 @@ use vouchsafe_evidence::{Criterion, Logic, Vector};
 use vouchsafe_exec::{Fact, FunctionSubject, Reliance};
 use vouchsafe_ir::{DecisionId, FunctionId, Program};
 use vouchsafe_prove::Target;
-use vouchsafe_search::{Ending, Input, Patience, Subject, Trace, shrink};
+use vouchsafe_search::{Ending, Input, Patience, Subject, Trace, enliven, shrink};
 
 use crate::Progress;
 use crate::schedule::Job;
@@ -138,12 +138,16 @@ fn cover(subject: &mut FunctionSubject, duties: &BTreeSet<Fact>) -> Vec<Input> {
             break;
         };
         let best = pool.swap_remove(best);
-        let shrunk = shrink(subject, &best.input, SHRINK_WORK, |subject, trace| {
+        let shows = |subject: &FunctionSubject, trace: &Trace| {
             let machine = &subject.machine;
             trace.ending == Ending::Clean
                 && machine.reliance() <= best.reliance
                 && machine.shows_all(trace, &best.shows)
-        });
+        };
+        let shrunk = shrink(subject, &best.input, SHRINK_WORK, shows);
+        subject.machine.run_recorded(&shrunk);
+        let idle = subject.machine.idle_inputs();
+        let shrunk = enliven(subject, shrunk, &idle, shows);
         let shrunk = run(subject, shrunk, duties, &mut trace);
         pool.iter_mut().for_each(|other| other.shows.retain(|fact| !shrunk.shows.contains(fact)));
         chosen.push(shrunk);

@@ -59,20 +59,27 @@ struct Operator {
 
 /// The operators of one decision, rebuilt from the order in which it evaluates its conditions.
 #[derive(Clone, Debug, Default)]
-pub struct Logic(Vec<Operator>);
+pub struct Logic {
+    operators: Vec<Operator>,
+    /// The conditions that a constant operand always overrides, as in `a && 0`.
+    inert: u128,
+}
 
 impl Logic {
     /// `next` says what follows each condition when it is false, and true.
     pub fn new(next: &[[Next; 2]]) -> Self {
+        let (next, inert) = without_inert(next);
         // Operands so far: the first condition, all conditions, and the two ways out.
         let (mut operands, mut operators): (Vec<(u8, u128, [Next; 2])>, _) = (Vec::new(), Vec::new());
-        for (index, &exits) in (0..).zip(next) {
+        for (index, &exits) in (0..).zip(&next).filter(|&(index, _)| inert >> index & 1 == 0) {
             let mut right = (index, 1u128 << index, exits);
             while let Some((&left, earlier)) = operands.split_last() {
                 let entry = Next::Condition(right.0);
                 let is_only_way_in = left.2.contains(&entry) && !earlier.iter().any(|it| it.2.contains(&entry));
                 let Some(&shared) = left.2.iter().find(|exit| is_only_way_in && right.2.contains(exit)) else { break };
-                let values = (right.0..=index).flat_map(|condition| [(condition, false), (condition, true)]);
+                let values = (right.0..=index)
+                    .filter(|&condition| inert >> condition & 1 == 0)
+                    .flat_map(|condition| [(condition, false), (condition, true)]);
                 let overriding =
                     values.filter(|&(condition, value)| next[usize::from(condition)][usize::from(value)] == shared);
                 operators.push(Operator { left: left.1, overriding: overriding.collect() });
@@ -81,12 +88,20 @@ impl Logic {
             }
             operands.push(right);
         }
-        Self(operators)
+        Self { operators, inert }
+    }
+
+    /// Whether the condition has no effect in any evaluation.
+    pub fn is_inert(&self, condition: u8) -> bool {
+        self.inert >> condition & 1 == 1
     }
 
     /// The values of other conditions, any of which leaves this one without effect on the outcome.
     pub fn masks_of(&self, condition: u8) -> impl Iterator<Item = (u8, bool)> {
-        self.0.iter().filter(move |it| it.left >> condition & 1 == 1).flat_map(|it| it.overriding.iter().copied())
+        self.operators
+            .iter()
+            .filter(move |it| it.left >> condition & 1 == 1)
+            .flat_map(|it| it.overriding.iter().copied())
     }
 
     /// The conditions that have an effect on the outcome of an evaluation.
@@ -94,7 +109,10 @@ impl Logic {
         let holds = |&(condition, value): &(u8, bool)| {
             vector.evaluated >> condition & 1 == 1 && vector.value(condition) == value
         };
-        self.0.iter().filter(|it| it.overriding.iter().any(holds)).fold(vector.evaluated, |left, it| left & !it.left)
+        self.operators
+            .iter()
+            .filter(|it| it.overriding.iter().any(holds))
+            .fold(vector.evaluated & !self.inert, |left, it| left & !it.left)
     }
 
     /// The conditions whose effect two evaluations show.
@@ -105,6 +123,19 @@ impl Logic {
             Criterion::Masking => (one.values ^ other.values) & self.effective(one) & self.effective(other),
         }
     }
+}
+
+/// Steps over each condition whose two values lead to the same place, and says which those are.
+fn without_inert(next: &[[Next; 2]]) -> (Vec<[Next; 2]>, u128) {
+    let (mut next, mut inert) = (next.to_vec(), 0);
+    for index in (0..next.len()).rev() {
+        next[index] = next[index].map(|exit| match exit {
+            Next::Condition(later) if inert >> later & 1 == 1 => next[usize::from(later)][0],
+            other => other,
+        });
+        inert |= u128::from(next[index][0] == next[index][1]) << index;
+    }
+    (next, inert)
 }
 
 impl std::fmt::Display for Next {

@@ -43,6 +43,16 @@ pub struct Source {
     pub flags: Vec<String>,
     /// The file in the suite's folder that holds the tests.
     pub test_file: String,
+    /// The TOML file that gave assumptions or justifications.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub config: Option<ConfigFile>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct ConfigFile {
+    /// Relative to the source's folder.
+    pub path: String,
+    pub sha256: String,
 }
 
 /// llvm-cov's own summary of the file, after a run of the generated tests.

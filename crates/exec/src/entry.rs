@@ -7,7 +7,7 @@ use vouchsafe_solve::{BinOp, Cause, UnOp, Value, address};
 use crate::calls::{Arguments, first_slots};
 use crate::lengths::{self, Extent};
 use crate::machine::{Machine, Step};
-use crate::{Image, Invocation, Role, Source, Stop};
+use crate::{Fault, Image, Invocation, Role, Source, Stop};
 
 pub(crate) const MOST_WARM_UPS: u8 = 5;
 pub(crate) const MOST_REPEATS: u64 = 70_000;
@@ -19,6 +19,8 @@ pub(crate) struct Plan {
     has_hidden_state: bool,
     /// It has no `return`, so a test has to leave it from a stub.
     pub is_endless: bool,
+    /// Old code leaves out `void`, and then never sets a result.
+    sets_result: bool,
     variable_arguments: u64,
 }
 
@@ -34,9 +36,17 @@ impl Plan {
             }),
             has_hidden_state: image.reachable_from(function).into_iter().any(|it| image.has_hidden_state(it)),
             is_endless: !insts.any(|inst| matches!(inst, Inst::Return { .. })),
+            sets_result: program.functions[function].body.as_ref().is_some_and(sets_result),
             variable_arguments: 0,
         }
     }
+}
+
+fn sets_result(body: &Body) -> bool {
+    let is_written = |reg: usize| {
+        reg < body.params.len() || body.insts.iter().any(|&inst| body.reads_and_writes(inst).1.contains(&(reg as u32)))
+    };
+    body.insts.iter().any(|inst| matches!(*inst, Inst::Return { count: 1.., values: [value, _] } if value.is_constant() || is_written(value.index())))
 }
 
 impl<'p> Machine<'p> {
@@ -93,6 +103,10 @@ impl<'p> Machine<'p> {
             self.registers[..values.len()].copy_from_slice(&values);
             results =
                 self.call_defined(function, Arguments { base: 0, slots: &body.params, results: &body.results })?;
+        }
+        let is_scalar = self.program.types.class(signature.result).is_some();
+        if is_scalar && self.plan.sets_result && self.trace.graph.term(results[0]).cause == Cause::Uninitialised {
+            return self.fault(Fault::Uninitialised, results);
         }
         // So that the search sees the kinds of result, which a stub of this function may then give.
         if let ([slot], 0) = (&body.results[..], call)

@@ -65,9 +65,11 @@ pub struct Record {
     /// The one under test is the last.
     pub invocations: Vec<Invocation>,
     pub calls: Vec<RecordedCall>,
+    /// The numbers that went to stubs.
+    pub(crate) passed: Vec<Value>,
     pub failures: Vec<StubCall>,
-    /// The type of the elements that a stub may write through a parameter.
-    pub targets: BTreeMap<Holder, TypeId>,
+    /// The type of the elements that a stub may write through a parameter, and the parameter's value.
+    pub targets: BTreeMap<Holder, (TypeId, u64)>,
     /// Those targets that were uninitialised all through.
     pub blank_targets: Vec<Holder>,
     /// What stubs of the file's own functions write through their parameters.
@@ -161,6 +163,8 @@ impl<'p> Machine<'p> {
             {
                 let value = self.argument(args, slot);
                 let is_known = types.class(param.ty).is_some_and(|class| self.known_bits_of(value, class) == u64::MAX);
+                let is_number = types.pointee(param.ty).is_none() && is_known;
+                self.record.iter_mut().for_each(|record| record.passed.extend(is_number.then_some(value)));
                 let size = self.stated_size(call.stub, signature, args, index);
                 let content = types.pointee(param.ty).and_then(|pointee| self.content(value.word, pointee, size));
                 arguments.push(if is_known {
@@ -175,6 +179,32 @@ impl<'p> Machine<'p> {
             .for_each(|record| record.calls.push(RecordedCall { call, arguments: arguments.clone() }));
     }
 
+    /// The first few bytes at an address, up to one that a native run need not repeat.
+    fn known_bytes(&self, address: u64, size: u64) -> Vec<u8> {
+        let offsets = 0..size.min(LONGEST_CONTENT as u64 / 4);
+        offsets.map_while(|offset| self.peek_known(address + offset, 1, Class::Int)).map(|byte| byte as u8).collect()
+    }
+
+    /// The numbers that a recorded run left at zero and that reach what a test checks, in the order of reading.
+    pub fn idle_inputs(&self) -> Vec<Var> {
+        let Some(record) = &self.record else { return Vec::new() };
+        let graph = &self.trace.graph;
+        let written = record.writes.iter().rev().take(64).filter_map(|write| {
+            let object = Some(&self.memory.objects[self.memory.place(write.object)?]).filter(|it| !it.shape.is_dead)?;
+            let tag = *object.tags.get((write.offset - object.shape.start) as usize)?;
+            (tag >= tag::FIRST_TERM && write.class != Some(Class::Pointer)).then(|| graph.value(tag >> 3))
+        });
+        let outputs = written.chain(record.passed.iter().copied().take(32));
+        let flowing: BTreeSet<Var> =
+            outputs.flat_map(|value| graph.inputs_of(value, 400)).map(|input| input.0).collect();
+        self.trace
+            .draws
+            .iter()
+            .filter(|draw| draw.word == 0 && flowing.contains(&draw.var))
+            .map(|draw| draw.var)
+            .collect()
+    }
+
     /// What an argument points to, where that says more than the pointer.
     fn content(&self, pointer: u64, pointee: TypeId, size: Option<Value>) -> Option<Argument> {
         let types = &self.program.types;
@@ -182,14 +212,13 @@ impl<'p> Machine<'p> {
         let (bytes, is_text) = match (&types[pointee].kind, size) {
             _ if !is_own => return None,
             (TypeKind::Void | TypeKind::Int { .. }, Some(size)) if size.word > 0 => {
-                let offsets = 0..size.word.min(LONGEST_CONTENT as u64 / 4);
-                (
-                    offsets
-                        .map_while(|it| self.peek_known(pointer + it, 1, Class::Int))
-                        .map(|byte| byte as u8)
-                        .collect(),
-                    false,
-                )
+                (self.known_bytes(pointer, size.word), false)
+            }
+            (TypeKind::Record { .. }, None)
+                if types[pointee].is_const
+                    && self.shape(object_of(pointer)).is_some_and(|it| it.storage == Storage::Local) =>
+            {
+                (self.known_bytes(pointer, types[pointee].size), false)
             }
             (TypeKind::Int { is_text: true, .. }, None) if types[pointee].is_const => {
                 (self.peek_text(pointer, LONGEST_CONTENT)?, true)

@@ -140,6 +140,7 @@ impl<'p> Machine<'p> {
         let (Some(stand_in), Some(signature)) = (stand_ins.get(function), self.signature_of(id)) else {
             return Err(Stop::Implausible);
         };
+        self.check_contracts(function, args)?;
         let call = self.note_call(id, args)?;
         let results = self.stub_result(call, signature, args)?;
         let which = stand_in.results.iter().position(|&word| word == results[0].word).ok_or(Stop::Implausible)?;

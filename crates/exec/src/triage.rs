@@ -35,16 +35,17 @@ impl Machine<'_> {
         let inputs_of = |value: Value| trace.graph.inputs_of(value, 200).into_iter().map(|input| input.0);
         let mut causes = self.culprits.into_iter().flat_map(inputs_of).peekable();
         match fault {
-            // The length was checked, and still the access is one past it.
+            // The length was checked, and still the access is just past it.
             Fault::PastLength => {
                 let [length, overshoot] = self.culprits;
                 let is_checked = |var| trace.events.iter().any(|event| inputs_of(event.value).any(|it| it == var));
-                overshoot.word == 1 && length.word != 0 && inputs_of(length).any(is_checked)
+                (1..=4).contains(&overshoot.word) && length.word != 0 && inputs_of(length).any(is_checked)
             }
             Fault::Uninitialised | Fault::DanglingPointer | Fault::BadFree | Fault::OutOfBounds => {
                 let is_garbage = self.culprits.iter().any(|&it| trace.graph.term(it).cause == Cause::Uninitialised);
                 is_garbage || causes.all(|var| self.is_plain(var))
             }
+            Fault::Assumption(_) => causes.all(|var| self.is_plain(var)),
             Fault::Trap(Trap::FunctionType) => true,
             Fault::Misaligned
             | Fault::Overlap

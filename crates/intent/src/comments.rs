@@ -14,12 +14,11 @@ use crate::{Error, own_functions};
 const MARKER: &str = "vouchsafe:";
 const NO_FILE: &str = "a comment is about its own file: remove `file`";
 
-/// The part of the source that is compiled.
 struct Source<'a> {
     program: &'a Program,
     line_starts: Vec<usize>,
     comments: Vec<Token<'a>>,
-    /// Without directives.
+    /// Without directives. What an `#if` leaves out stays, so that an entry about it does not move on to other code.
     code: Vec<Token<'a>>,
 }
 
@@ -101,7 +100,7 @@ impl<'a> Source<'a> {
             is_directive = token.text == b"#" || (is_directive && token.kind != Kind::LineEnd);
             match token.kind {
                 Kind::Blank | Kind::LineEnd => {}
-                _ if loaded.skipped.iter().any(|range| range.contains(&(token.offset as u32))) => {}
+                Kind::Comment if loaded.skipped.iter().any(|range| range.contains(&(token.offset as u32))) => {}
                 Kind::Comment => source.comments.push(token),
                 _ if is_directive => {}
                 _ => source.code.push(token),

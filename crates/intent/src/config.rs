@@ -29,12 +29,11 @@ struct Config {
 }
 
 /// Adds the entries that are about `source`.
-pub fn read(source: &Path, given: Option<&Path>, entries: &mut Entries) -> Result<(), Error> {
-    let Some(path) = given.map(Path::to_owned).or_else(|| nearest(source)) else { return Ok(()) };
+pub fn read(source: &Path, path: &Path, entries: &mut Entries) -> Result<(), Error> {
     let source = source.canonicalize().map_err(Error::unreadable(source))?;
-    let bytes = std::fs::read(&path).map_err(Error::unreadable(&path))?;
+    let bytes = std::fs::read(path).map_err(Error::unreadable(path))?;
     let text = decode(&bytes).replace("\r\n", "\n").replace('\r', "\n");
-    let at = |offset: usize| place(&path, 1 + text.bytes().take(offset).filter(|&byte| byte == b'\n').count());
+    let at = |offset: usize| place(path, 1 + text.bytes().take(offset).filter(|&byte| byte == b'\n').count());
     let config = match parse(&text) {
         Ok(config) => config,
         Err((offset, cause)) => {
@@ -68,7 +67,7 @@ pub fn read(source: &Path, given: Option<&Path>, entries: &mut Entries) -> Resul
     Ok(())
 }
 
-fn nearest(source: &Path) -> Option<PathBuf> {
+pub fn nearest(source: &Path) -> Option<PathBuf> {
     let folder = std::path::absolute(source).ok()?.parent()?.canonicalize().ok()?;
     folder.ancestors().map(|folder| folder.join(NAME)).find(|path| path.exists())
 }

@@ -16,7 +16,7 @@ mod predicate;
 mod resolve;
 
 use std::collections::BTreeSet;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use vouchsafe_c_front::Loaded;
 use vouchsafe_ir::{Function, FunctionId, Origin, Program};
@@ -29,6 +29,8 @@ pub use justify::Justification;
 pub struct Intent {
     pub assumptions: Vec<Assumed>,
     pub justifications: Vec<Justification>,
+    /// The TOML file, if any of them come from it.
+    pub config: Option<PathBuf>,
     /// Tells a function that was left out of a run from one that has lost its goals.
     functions_with_goals: BTreeSet<String>,
 }
@@ -44,6 +46,8 @@ pub struct Assumed {
     pub function: FunctionId,
     /// Returns one bit: whether the assumption holds. It takes the slots of `function`, less any `Passing::Result`.
     pub predicate: FunctionId,
+    /// Of a struct's invariant: the same, except that a null pointer does not satisfy it.
+    pub strict_predicate: Option<FunctionId>,
     /// What no C expression can say. The predicate only asks for the buffer not to be null.
     pub length: Option<BufferLength>,
 }
@@ -66,13 +70,17 @@ pub enum Length {
 pub fn load(source: &Path, flags: &[String], config: Option<&Path>) -> Result<(Loaded, Intent), Error> {
     let plain = vouchsafe_c_front::load(source, flags)?;
     let mut entries = Entries::default();
-    config::read(source, config, &mut entries)?;
+    let config = config.map(Path::to_owned).or_else(|| config::nearest(source));
+    if let Some(path) = &config {
+        config::read(source, path, &mut entries)?;
+    }
+    let config = config.filter(|_| !entries.assumptions.is_empty() || !entries.justifications.is_empty());
     comments::read(source, &plain, &mut entries)?;
     let Entries { assumptions, justifications, mut problems } = entries;
     let functions_with_goals = functions_with_goals(&plain.program);
     let (loaded, assumptions) = resolve::compile(source, flags, plain, &assumptions, &mut problems)?;
     Error::unless_empty(problems)?;
-    Ok((loaded, Intent { assumptions, justifications, functions_with_goals }))
+    Ok((loaded, Intent { assumptions, justifications, config, functions_with_goals }))
 }
 
 fn functions_with_goals(program: &Program) -> BTreeSet<String> {

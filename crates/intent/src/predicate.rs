@@ -53,15 +53,16 @@ impl<'p> Subject<'p> {
         Ok(Predicate { params, body, length })
     }
 
-    /// `None` if no parameter is or points to a `record`, which the user calls `spelled`.
-    pub fn invariant(&self, record: TypeId, spelled: &str, holds: &str) -> Option<Predicate> {
+    /// `None` if no parameter is or points to a `record`, which the user calls `spelled`. Unless `is_strict`, null passes.
+    pub fn invariant(&self, record: TypeId, spelled: &str, holds: &str, is_strict: bool) -> Option<Predicate> {
         let types = &self.program.types;
         // Under their own names, parameters would hide the file's variables from the invariant.
         let params: Vec<_> = (0..self.signature.params.len()).map(neutral_name).collect();
+        let on_null = if is_strict { "!it ||" } else { "it &&" };
         let check = |(name, ty): (&String, TypeId)| {
             let (operator, target) = types.pointee(ty).map_or(("&", ty), |pointee| ("", pointee));
             types.is_same(target, record).then(|| {
-                format!("{{ const {spelled} *const it = (const {spelled} *){operator}{name};\nif (it && !({holds})) return 0; }}\n")
+                format!("{{ const {spelled} *const it = (const {spelled} *){operator}{name};\nif ({on_null} !({holds})) return 0; }}\n")
             })
         };
         let checks: String =

@@ -20,6 +20,8 @@ struct Piece<'a> {
     /// The function that a predicate is about, or the type that a probe is about.
     about: String,
     text: String,
+    /// Of an invariant: a second predicate, which null does not satisfy.
+    strict: String,
     length: Option<BufferLength>,
 }
 
@@ -64,7 +66,7 @@ fn piece<'a>(
     predicate: &Predicate,
 ) -> Result<Piece<'a>, String> {
     let text = subject.definition(UNNAMED, predicate)?;
-    Ok(Piece { assumption, about: function.to_owned(), text, length: predicate.length })
+    Ok(Piece { assumption, about: function.to_owned(), text, strict: String::new(), length: predicate.length })
 }
 
 impl Compiler<'_> {
@@ -77,7 +79,7 @@ impl Compiler<'_> {
         let probe = |assumption: &'a Assumption| {
             let Scope::Record(name) = &assumption.scope else { return None };
             let text = format!("static void {UNNAMED}_type({name} *vs_it) {{ (void)sizeof *vs_it; }}\n");
-            Some(Piece { assumption, about: name.clone(), text, length: None })
+            Some(Piece { assumption, about: name.clone(), text, strict: String::new(), length: None })
         };
         let mut probes = assumptions.iter().filter_map(probe).collect();
         let Some(Loaded { program, .. }) = self.load(&mut probes)? else { return Ok(Vec::new()) };
@@ -93,7 +95,8 @@ impl Compiler<'_> {
         while !pieces.is_empty() {
             let named = |(index, piece): (usize, &Piece<'_>)| {
                 let name = format!("{PREFIX}{index}");
-                format!("#line 1 \"{name}\"\n{}", piece.text.replacen(UNNAMED, &name, 1))
+                let [text, strict] = [&piece.text, &piece.strict].map(|text| text.replacen(UNNAMED, &name, 1));
+                format!("#line 1 \"{name}\"\n{text}{strict}")
             };
             let appendix: String = pieces.iter().enumerate().map(named).collect();
             let error = match vouchsafe_c_front::load_with(self.source, self.flags, &appendix) {
@@ -139,7 +142,11 @@ fn invariant<'a>(program: &Program, index: usize, probe: &Piece<'a>) -> Result<V
     let record = record.ok_or_else(|| format!("is stale: `{spelled}` is not a struct or union"))?;
     let pieces = own_functions(program).filter_map(|function| {
         let subject = Subject::new(program, function)?;
-        Some(piece(assumption, &function.name, &subject, &subject.invariant(record, spelled, holds)?))
+        let [lax, strict] = [false, true].map(|is_strict| subject.invariant(record, spelled, holds, is_strict));
+        let strict = subject.definition(&format!("{UNNAMED}_strict"), &strict?);
+        Some(
+            piece(assumption, &function.name, &subject, &lax?).and_then(|piece| Ok(Piece { strict: strict?, ..piece })),
+        )
     });
     let pieces = pieces.collect::<Result<Vec<_>, _>>()?;
     if pieces.is_empty() { Err(format!("is stale: no function of the file takes a `{spelled}`")) } else { Ok(pieces) }
@@ -165,6 +172,7 @@ fn assumed(program: &Program, index: usize, piece: &Piece<'_>) -> Result<Assumed
         stated_at: stated_at.clone(),
         function,
         predicate,
+        strict_predicate: function_named(program, &format!("{PREFIX}{index}_strict")).ok(),
         length: piece.length,
     })
 }

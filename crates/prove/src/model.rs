@@ -24,7 +24,7 @@ pub(crate) enum Hazard {
 impl Hazard {
     const TRAPS: [(Trap, &'static str); 5] = [
         (Trap::ArrayIndex, "indexes outside an array"),
-        (Trap::Shift, "shifts out of range"),
+        (Trap::Shift, "shifts too far, or shifts a value that does not fit"),
         (Trap::InvalidValue, "reads a value that its type cannot hold"),
         (Trap::FloatCast, "converts a floating value that does not fit"),
         (Trap::NullArgument, "passes null where it is declared not to be"),
@@ -75,6 +75,8 @@ pub(crate) struct Node {
     pub facts: Vec<Fact>,
     /// The nearest link with a condition that every run to here has taken.
     guard: Option<LinkId>,
+    /// The nearest node that every run to here has left.
+    dominator: Option<NodeId>,
 }
 
 /// A way out of a node. One that closes a loop leads into no node.
@@ -145,8 +147,22 @@ impl Model {
             .map(|&link| self.links[link].condition.map(|_| link).or(before(link)))
             .reduce(common)
             .flatten();
-        self.nodes.push(Node { incoming, facts: Vec::new(), guard });
+        let dominator = self.dominators(&incoming).next();
+        self.nodes.push(Node { incoming, facts: Vec::new(), guard, dominator });
         self.nodes.len() as NodeId - 1
+    }
+
+    /// The nodes that every run which takes one of these links has left, the nearest first.
+    pub fn dominators<'m>(&'m self, links: &[LinkId]) -> impl Iterator<Item = NodeId> + use<'m> {
+        let before = |node: &NodeId| self.nodes[*node as usize].dominator;
+        let common = |mut one: Option<NodeId>, mut other: Option<NodeId>| {
+            while one != other {
+                let later = if one > other { &mut one } else { &mut other };
+                *later = later.as_ref().and_then(before);
+            }
+            one
+        };
+        std::iter::successors(links.iter().map(|&link| Some(self.links[link].from)).reduce(common).flatten(), before)
     }
 
     /// The links with conditions that every run to a node has taken, the nearest first.

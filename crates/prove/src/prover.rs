@@ -202,12 +202,9 @@ impl Question<'_> {
             let _ =
                 writeln!(text, "(assert (=> {} (and {taken} {before} {after} (not {other}))))", name((index, value)));
         }
-        let masks = definition
-            .logic()
-            .masks_of(own)
-            .filter(|_| self.criterion == Criterion::Masking)
-            .map(name)
-            .collect::<Vec<_>>();
+        let logic = definition.logic();
+        let masks = logic.masks_of(own).chain(logic.is_inert(own).then_some((own, own_value)));
+        let masks = masks.filter(|_| self.criterion == Criterion::Masking).map(name).collect::<Vec<_>>();
         text + &format!("(assert (and {} (not {})))\n", name((own, own_value)), any_of(&masks))
     }
 
@@ -227,16 +224,21 @@ impl Question<'_> {
 
     /// Asks with ever more facts, and at last with invariants of the loops that they mention.
     fn ask(&self, theory: &mut Theory, is_defined: bool, is_thorough: bool, effort: &mut Effort) -> Answer {
-        let narrow = match self.ask_of(theory, self.slice(theory, NARROW, is_defined), effort) {
-            Answer::Possible(slice) if is_thorough => slice,
+        let mut narrow = match self.ask_of(theory, self.slice(theory, NARROW, is_defined), effort) {
+            Answer::Possible(slice) => slice,
             other => return other,
         };
         let conditions = self.roots(theory).into_iter().filter_map(|link| theory.model.links[link].condition);
         let tested: Vec<Term> = conditions.flat_map(|test| theory.model.terms[test].symbols.to_vec()).take(4).collect();
-        if tested.into_iter().filter(|&symbol| theory.model.spell_out(symbol)).count() > 0
-            && let answer @ Answer::Impossible(..) = self.ask_of(theory, self.slice(theory, NARROW, is_defined), effort)
-        {
-            return answer;
+        if tested.into_iter().filter(|&symbol| theory.model.spell_out(symbol)).count() > 0 {
+            match self.ask_of(theory, self.slice(theory, NARROW, is_defined), effort) {
+                Answer::Possible(slice) => narrow = slice,
+                Answer::Unknown => {}
+                impossible => return impossible,
+            }
+        }
+        if !is_thorough {
+            return Answer::Possible(narrow);
         }
         let looping: Vec<Term> =
             narrow.symbols.iter().copied().filter(|&it| theory.model.terms.kind(it) == Some(Symbol::Looping)).collect();

@@ -204,6 +204,11 @@ impl Story<'_> {
             });
         }
         match (self.target, self.range()) {
+            (Target::Pair { decision, index }, _)
+                if self.program.decisions.decisions[decision].logic().is_inert(index) =>
+            {
+                "a constant operand always overrides it".to_owned()
+            }
             (Target::Pair { .. }, _) => format!("it is coupled with {}", listed(&parts, "and")),
             (_, Some(range)) => format!("{range}, given {}", listed(&parts, "and")),
             (_, None) => format!("that is ruled out by {}", listed(&parts, "and")),

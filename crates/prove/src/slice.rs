@@ -63,6 +63,39 @@ impl Model {
         (0..).zip(is_ancestor).filter_map(|(node, is_ancestor)| is_ancestor.then_some(node)).collect()
     }
 
+    /// The items of these nodes, the nearest first, without those that repeat what holds on every way to the roots.
+    fn candidates(&self, roots: &[LinkId], nodes: &[NodeId], is_defined: bool) -> Vec<Item> {
+        let dominators: FxHashSet<NodeId> = self.dominators(roots).collect();
+        let (mut candidates, mut settled) = (Vec::new(), FxHashSet::default());
+        for &node in nodes {
+            let definition = &self.nodes[node as usize];
+            let mut add = |item: Item, holds: Term, is_on_every_way: bool| {
+                if self.terms.as_word(holds) != Some(1) && !settled.contains(&holds) {
+                    candidates.push(item);
+                    settled.extend(is_on_every_way.then_some(holds));
+                }
+            };
+            let is_dominator = dominators.contains(&node);
+            for &link in &definition.incoming {
+                let is_only_way = is_dominator && definition.incoming.len() == 1;
+                self.links[link].condition.into_iter().for_each(|holds| add(Item::Condition(link), holds, is_only_way));
+            }
+            for (index, fact) in definition.facts.iter().enumerate().rev() {
+                match fact.ground {
+                    Ground::Defined(_) if !is_defined => {}
+                    ground => {
+                        add(Item::Fact(node, index), fact.holds, is_dominator && matches!(ground, Ground::Defined(_)))
+                    }
+                }
+            }
+            let assigns =
+                |&link: &LinkId| (0..self.links[link].assigns.len()).map(move |index| Item::Assign(link, index));
+            candidates.extend(definition.incoming.iter().flat_map(assigns));
+        }
+        candidates.reverse();
+        candidates
+    }
+
     /// The slice for taking one of `roots`. `seeds` are further terms that the question is about, and `given` are
     /// links whose conditions must be in it. With `is_defined`, runs have no undefined behaviour.
     pub fn slice(
@@ -74,17 +107,7 @@ impl Model {
         is_defined: bool,
     ) -> Slice {
         let nodes = self.ancestors(roots);
-        let mut candidates = Vec::new();
-        for &node in nodes.iter().rev() {
-            let definition = &self.nodes[node as usize];
-            let is_usable =
-                |index: &usize| is_defined || !matches!(definition.facts[*index].ground, Ground::Defined(_));
-            candidates.extend((0..definition.facts.len()).filter(is_usable).map(|index| Item::Fact(node, index)));
-            for &link in &definition.incoming {
-                candidates.extend(self.links[link].condition.map(|_| Item::Condition(link)));
-                candidates.extend((0..self.links[link].assigns.len()).map(|index| Item::Assign(link, index)));
-            }
-        }
+        let candidates = self.candidates(roots, &nodes, is_defined);
         let mut kept: BTreeSet<Item> = roots
             .iter()
             .chain(given)

@@ -53,13 +53,17 @@ impl Unit {
         }
         let bytes = fs::read(&source).map_err(lost)?;
         let from_here = relative(&source, &Path::new(".").canonicalize().map_err(Error::at(Path::new(".")))?);
-        let (now, then) = (sha256(&bytes), &results.source.sha256);
-        if now != *then {
+        let unchanged = |file: &Path, bytes: &[u8], then: &str| {
+            let (now, path) = (sha256(bytes), path.display());
             let reason = format!(
-                "it has changed since {} was written (its SHA-256 is {now}, not {then}); run `vouchsafe gen` again",
-                path.display()
+                "it has changed since {path} was written (its SHA-256 is {now}, not {then}); run `vouchsafe gen` again"
             );
-            return Err(Error::refused(Path::new(&from_here), reason));
+            if now == then { Ok(()) } else { Err(Error::refused(file, reason)) }
+        };
+        unchanged(Path::new(&from_here), &bytes, &results.source.sha256)?;
+        if let Some(config) = &results.source.config {
+            let file = source.with_file_name("").join(&config.path);
+            unchanged(&file, &fs::read(&file).map_err(Error::at(&file))?, &config.sha256)?;
         }
         Ok(Self {
             results_sha256: sha256(&json),

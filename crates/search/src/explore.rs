@@ -27,6 +27,8 @@ pub(crate) struct EdgeState {
     pub aims: u32,
     /// How often we tried to repair a run that was the first to take it.
     pub repairs: u32,
+    /// How often we tried to take it only to see if it faults.
+    pub provocations: u32,
     pub lead: Option<Lead>,
     /// How often the solver was asked to leave it.
     pub queries: u32,

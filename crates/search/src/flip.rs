@@ -6,7 +6,7 @@ use vouchsafe_solve::{BinOp, Inverter, Value, Var};
 use crate::{Edge, Ending, Event, Explorer, Hint, Input, Subject, Trace};
 
 /// How many runs one flip may take while it only has to write more of the same text.
-const CHASE: u32 = 48;
+const CHASE: u32 = 300;
 /// How many earlier forks one flip may have to turn back.
 const CORRECTIONS: u32 = 5;
 const REPAIRS: u32 = 16;
@@ -140,7 +140,7 @@ impl<S: Subject> Explorer<S> {
             // A comparison of texts reads one more character after each success.
             let reads_more = self.trial.draws.len() > std::mem::replace(&mut most_draws, self.trial.draws.len());
             corrections += u32::from(!reads_more);
-            if corrections > CORRECTIONS {
+            if corrections > CORRECTIONS || self.work >= self.work_limit {
                 break;
             }
             changes = match course(path, target, &self.trial.events) {

@@ -2,6 +2,7 @@
 //!
 //! It sees only inputs, feedback and path constraints: nothing here knows a language.
 
+mod enliven;
 mod explore;
 mod flip;
 mod input;
@@ -14,6 +15,7 @@ mod symbolic;
 mod trace;
 mod wander;
 
+pub use enliven::enliven;
 pub use explore::{Explorer, Stop};
 pub use input::Input;
 pub use shrink::shrink;

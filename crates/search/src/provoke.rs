@@ -16,11 +16,12 @@ impl<S: Subject> Explorer<S> {
         for input in self.corpus.clone() {
             self.replay(&input, &mut parent);
             let mut changes = Vec::new();
-            for event in &parent.events {
+            for (index, event) in parent.events.iter().enumerate() {
                 let other = self.other_edge(event);
-                if self.edge(other).any == 0 && changes.len() < FIRST_DRAWS {
-                    let word = self.word_for(&parent, event, other);
-                    changes.push(self.invert(&parent, &[(event.value, word)], &[]));
+                let state = self.edge(other);
+                if state.any == 0 && state.provocations < 2 && self.work < limit {
+                    self.edge(other).provocations += 1;
+                    self.flip(&input, &parent, index, other);
                 }
             }
             for draw in parent.draws.iter().take(FIRST_DRAWS) {

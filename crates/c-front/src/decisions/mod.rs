@@ -223,6 +223,19 @@ impl<'a, 'm> Matcher<'a, 'm> {
         }
     }
 
+    /// The conditions within one argument of a macro all have the region of that argument, so they are numbered.
+    fn quote(&self, region: &Region, test: usize, decision: &[usize]) -> Excerpt {
+        let is_alike = |other: &Region| other.span == region.span && other.expansions == region.expansions;
+        let alike: Vec<_> = decision.iter().filter(|&&it| self.region(it).is_some_and(|it| is_alike(it.0))).collect();
+        let source = (self.excerpt)(region);
+        match alike.iter().position(|&&other| other == test) {
+            Some(index) if alike.len() > 1 => {
+                Excerpt { text: format!("part {} of {}", index + 1, source.text), ..source }
+            }
+            _ => source,
+        }
+    }
+
     /// One decision, and a lone one for each condition that cannot be placed in it.
     fn drafts(&mut self, tree: &Tree<'m>) -> Vec<Draft<'m>> {
         let grouped = self.reachable_conditions(tree).filter(|_| tree.tests.len() > 1).unwrap_or_default();
@@ -231,7 +244,7 @@ impl<'a, 'm> Matcher<'a, 'm> {
         for &test in &tree.tests {
             let Some((region, sides)) = self.region(test) else { continue };
             let sites = sides.map(|side| self.logic.tests[test].sites[side].clone());
-            let source = (self.excerpt)(region);
+            let source = self.quote(region, test, &grouped);
             whole.is_contract |=
                 sites[0].iter().any(|site| tree.exits.iter().any(|it| fails_assertion(it.target, site)));
             if grouped.contains(&test) {

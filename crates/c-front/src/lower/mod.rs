@@ -97,6 +97,9 @@ pub fn lower(
         let marks =
             if origin == Origin::File { finder.find(code, id, line, &mut linker.decisions)? } else { Marks::default() };
         body::lower(&mut linker, code, id, marks, sites.get(code.name()).unwrap_or(&Sites::default()));
+        if let Some(body) = &linker.functions[id].body {
+            place_by_code(&mut linker.decisions, body, line);
+        }
     }
     for ty in outline.mentioned_types() {
         linker.types.of(ty);
@@ -206,5 +209,18 @@ impl<'m> Linker<'_, '_, 'm> {
         *self.records.entry(ty).or_insert_with(|| {
             self.source.outline.record(ty.struct_name()?, self.module.size_of(ty)).map(|record| self.types.of(record))
         })
+    }
+}
+
+/// Gives a condition the place of its branch, where the coverage mapping omits the use of the macro that it is in.
+fn place_by_code(decisions: &mut Decisions, body: &vouchsafe_ir::Body, function_line: u32) {
+    for (pc, inst) in body.insts.iter().enumerate().filter(|&(pc, _)| body.lines[pc] > function_line) {
+        let vouchsafe_ir::Inst::Branch { edge, .. } = *inst else { continue };
+        if let Some(&vouchsafe_ir::Mark::Condition { decision, index, .. }) = decisions.edges[edge].marks.first() {
+            let source = &mut decisions.decisions[decision].conditions[usize::from(index)].source;
+            if (source.line, source.column) == (function_line, 1) {
+                (source.line, source.column) = (body.lines[pc], body.columns[pc].max(1));
+            }
+        }
     }
 }

@@ -4,7 +4,7 @@ use crate::project::{Project, is_covered};
 
 fn covers(source: &str) {
     let project = Project::new(source);
-    let results = project.generate(&["--isolate", "never"]);
+    let results = project.generate(&["--isolate", "never", "--budget", "1"]);
     let mut open: Vec<usize> =
         results.goals.iter().filter(|goal| !is_covered(goal)).map(|goal| goal.line as usize).collect();
     open.dedup();

@@ -12,17 +12,17 @@ const SIGN: &str =
 
 /// `ready` is true only after a search that would take for ever, and `half` never gives more than 127.
 const CALLERS: &str = "
-static int ready(unsigned long long key)
+static unsigned long long mixed(unsigned long long key)
 {
     for (int round = 0; round < 40; round++)
         key = (key ^ key >> 29) * 0x9E3779B97F4A7C15u + round;
-    return key == 0xE14FA0D0D0A3A65Fu;
+    return key ^ 0xE14FA0D0D0A3A65Fu;
 }
 static int is_zero(unsigned long long key) { return key == 0; }
 static int half(unsigned char value) { return value / 2; }
 int open_door(unsigned char value)
 {
-    if (is_zero(ready(value) + 1u))
+    if (is_zero(mixed(value)))
         return 1;
     if (half(value) > 200)
         return 2;
@@ -88,7 +88,7 @@ fn a_same_file_stub_gives_only_results_of_the_real_function() {
         goals.into_iter().find(|goal| goal.line == line && goal.outcome == Some(true)).unwrap().verdict
     };
     assert!(matches!(verdict("never", 12), Verdict::Open { .. }));
-    assert!(matches!(verdict("needed", 14), Verdict::Open { .. }));
+    assert!(matches!(verdict("needed", 14), Verdict::Infeasible { .. }));
     assert!(matches!(verdict("needed", 12), Verdict::Covered { basis: Basis::SameFileStub, .. }));
     assert_eq!(project.tests().matches("STUB_INSTEAD").count(), 1);
     assert!(project.tests().contains("Stubs is_zero of the same file"));
@@ -115,7 +115,7 @@ struct out fail(int code)
     let project = Project::new(source);
     project.generate(&[]);
     let tests = project.tests();
-    assert!(tests.contains("EXPECT_CALL(log_at, ANY, ANY, 1)") && tests.contains("result.code"), "{tests}");
+    assert!(tests.contains("EXPECT_CALL(log_at, ANY, ANY, 4)") && tests.contains("result.code"), "{tests}");
     assert!(["result.line", "result.address", "result.unset"].iter().all(|field| !tests.contains(field)), "{tests}");
 }
 

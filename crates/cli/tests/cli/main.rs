@@ -1,5 +1,6 @@
 //! Uses the command as a user would.
 
+mod closing;
 mod constructs;
 mod findings;
 mod generation;

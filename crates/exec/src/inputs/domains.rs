@@ -98,9 +98,10 @@ impl Variables for Inputs<'_> {
         // another pointer into it.
         let may_move =
             object_of(word) != object_of(own) || self.input_object(object_of(own)).is_some_and(|it| it.is_shared);
-        word == 0
-            || word == own
-            || word == u64::MAX
+        let is_written = matches!(self.cell(var).map(|cell| cell.holder), Some(Holder::Write(..)));
+        // A stub may point into what it was given, which only the run can check.
+        [0, own, u64::MAX].contains(&word)
+            || (is_written && self.image.referent(object_of(word)) == Referent::Dynamic)
             || (may_move && self.may_point(pointee, object_of(word), offset_of(word)))
     }
 

@@ -154,7 +154,7 @@ impl<'p> Inputs<'p> {
     }
 
     /// Whether the input is a whole argument of the function under test.
-    pub(crate) fn is_argument(&self, var: Var) -> bool {
+    pub fn is_argument(&self, var: Var) -> bool {
         let is_param = |id| matches!(self.role(id), Some(Role::Param { .. }));
         self.vars[var].member.is_none()
             && matches!(self.cell(var), Some(Cell { holder: Holder::Object(id), .. }) if is_param(id))

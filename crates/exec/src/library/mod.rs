@@ -9,13 +9,13 @@ mod sort;
 mod strings;
 
 use vouchsafe_ir::{Class, FunctionId};
-use vouchsafe_solve::{BinOp, UnOp, Value, address};
+use vouchsafe_solve::{BinOp, UnOp, Value, address, object_of, offset_of};
 
 pub(crate) use chars::tables;
 
 use crate::calls::Arguments;
 use crate::machine::{Machine, Step};
-use crate::{Fault, Stop};
+use crate::{Fault, Stop, Storage};
 
 pub(crate) type Model = for<'p> fn(&mut Machine<'p>, FunctionId, Arguments) -> Step<'p, Value>;
 
@@ -171,6 +171,17 @@ impl<'p> Machine<'p> {
             self.decide(u32::MAX - text.len().min(2) as u32, is_end)?;
         }
         Ok(text)
+    }
+
+    /// A text that is about to be copied to `target`. Lets the search make it too long for that.
+    fn text_for(&mut self, target: Value, source: Value, most: u64) -> Step<'p, Vec<Value>> {
+        let shape = self.shape(object_of(target.word)).filter(|shape| shape.storage != Storage::Pointee);
+        if let Some(room) = shape.map(|shape| shape.end - offset_of(target.word)) {
+            let length = self.length(source, most)?;
+            let fits = self.op(BinOp::SLt, 64, length, room as u64);
+            self.decide(7, fits)?;
+        }
+        self.text_at(source, most)
     }
 
     fn put_chars(&mut self, pointer: Value, chars: impl IntoIterator<Item = Value>) -> Step<'p> {

@@ -35,7 +35,7 @@ pub(super) fn model(name: &str) -> Option<Model> {
         },
         "strcpy" | "stpcpy" => |m, function, args| {
             let [target, source] = m.arguments(args);
-            let length = m.text_at(source, u64::MAX)?.len() as u64;
+            let length = m.text_for(target, source, u64::MAX)?.len() as u64;
             m.copy_apart(target, source, (length + 1).into())?;
             Ok(further(target, if m.program.functions[function].name == "stpcpy" { length } else { 0 }))
         },
@@ -49,7 +49,7 @@ pub(super) fn model(name: &str) -> Option<Model> {
         "strcat" | "strncat" => |m, _, args| {
             let [target, source, most] = m.arguments(args);
             let end = further(target, m.text_at(target, u64::MAX)?.len() as u64);
-            let length = m.text_at(source, if args.slots.len() > 2 { most.word } else { u64::MAX })?.len() as u64;
+            let length = m.text_for(end, source, if args.slots.len() > 2 { most.word } else { u64::MAX })?.len() as u64;
             m.copy_apart(end, source, length.into())?;
             m.put_chars(further(end, length), [ZERO]).map(|()| target)
         },
@@ -104,7 +104,7 @@ pub(super) fn model(name: &str) -> Option<Model> {
 }
 
 impl<'p> Machine<'p> {
-    fn length(&mut self, start: Value, most: u64) -> Step<'p, Value> {
+    pub(super) fn length(&mut self, start: Value, most: u64) -> Step<'p, Value> {
         let (mut text, terminator) = self.terminated_text_at(start, most)?;
         let length = text.len() as u64;
         text.extend(terminator);

@@ -29,7 +29,7 @@ impl<'p> Machine<'p> {
             if end == start + size && tags.all(|&tag| tag == tag::UNINITIALISED) {
                 record.blank_targets.push(holder);
             }
-            record.targets.insert(holder, element);
+            record.targets.insert(holder, (element, pointer.word));
         }
         object.havocs.retain(|older| older.start < start || older.end > end);
         if object.havocs.len() == LIVE_HAVOCS {
@@ -145,6 +145,17 @@ impl<'p> Machine<'p> {
         }
     }
 
+    /// Of the run's own objects, a stub can name only the members of the struct that it writes.
+    fn can_write_pointer(&self, place: usize, havoc: Havoc, word: u64) -> bool {
+        let (types, within) = (&self.program.types, offset_of(word) - havoc.start);
+        let is_member = (0..types[havoc.element].size as i64).contains(&within)
+            && !types.fields(havoc.element).is_empty()
+            && types.part_at(havoc.element, within as u64, &|part| types.class(part).is_some()).is_some();
+        word == u64::MAX
+            || self.image.referent(object_of(word)) != crate::Referent::Dynamic
+            || (object_of(word) == self.memory.objects[place].id && is_member)
+    }
+
     fn draw_written(&mut self, place: usize, offset: i64, havoc: Havoc, size: u8, class: Class) -> Step<'p> {
         let probe = Probe {
             holder: havoc.holder,
@@ -182,6 +193,9 @@ impl<'p> Machine<'p> {
         } else {
             self.draw_cell(var, cell, old.word, old, false)?
         };
+        if class == Class::Pointer && value.word != old.word && !self.can_write_pointer(place, havoc, value.word) {
+            return Err(Stop::Implausible);
+        }
         self.memory.objects[place].put(first, bytes.len(), value, tag::CONSTANT);
         Ok(())
     }
