@@ -20,6 +20,7 @@ use std::thread::{self, ScopedJoinHandle};
 
 use vouchsafe_ir::Program;
 
+pub use ast::line_starts;
 use ast::{CallSites, Lines, Outline};
 use compiler::Compiler;
 pub use error::Error;

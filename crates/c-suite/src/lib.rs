@@ -22,12 +22,13 @@ use std::path::Path;
 
 use vouchsafe_ir::{FunctionId, Program, TypeId};
 
-pub use confirm::{Confirmation, Counters, LlvmCov, Outcome, Reproduction, confirm};
+pub use confirm::{Confirmation, Counters, Outcome, Reproduction, confirm};
 pub use error::Error;
 pub use layout::Layout;
 pub use merge::Renamed;
 pub use runtime::is_suite_macro;
 pub use store::{Evidence, PROOFS, Written, refresh, write};
+pub use vouchsafe_evidence::LlvmCov;
 
 /// A suite that is not yet on disk.
 pub struct Draft<'a> {

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use vouchsafe_c_suite::is_suite_macro;
 use vouchsafe_exec::{Holder, Machine, ObjectId, Record, Referent, Role, Setting, Stop, Storage, element_at};
-use vouchsafe_ir::{Class, GlobalKind, Origin, Partner, Step, TypeId, TypeKind, Types};
+use vouchsafe_ir::{Class, Global, GlobalKind, Origin, Partner, Step, TypeId, TypeKind, Types};
 use vouchsafe_solve::{Var, address, from_float, object_of, offset_of, signed};
 
 use crate::contents::{Item, Part, items, parts_at, path_text};
@@ -37,6 +37,13 @@ pub(crate) struct Actor {
     pub items: Vec<Item>,
     /// How many expressions name it so far.
     pub mentions: Cell<u32>,
+}
+
+impl Actor {
+    fn global(global: &Global, element: TypeId, items: Vec<Item>) -> Self {
+        let (name, end) = (global.name.clone(), global.bytes.len() as i64);
+        Self { name, element, form: Form::Single, start: 0, end, align: 0, items, mentions: 0.into() }
+    }
 }
 
 pub(crate) struct Scene<'a, 'p> {
@@ -80,20 +87,7 @@ impl<'a, 'p> Scene<'a, 'p> {
                 let mut settings = scene.settings_of(Holder::Object(id)).to_vec();
                 settings.iter_mut().for_each(|setting| setting.matters = true);
                 let items = items(types, element, 0, &settings, base)?;
-                let end = global.bytes.len() as i64;
-                scene.actors.insert(
-                    id,
-                    Actor {
-                        name: global.name.clone(),
-                        element,
-                        form: Form::Single,
-                        start: 0,
-                        end,
-                        align: 0,
-                        items,
-                        mentions: 0.into(),
-                    },
-                );
+                scene.actors.insert(id, Actor::global(global, element, items));
             }
         }
         let is_root =
@@ -324,18 +318,7 @@ impl<'a, 'p> Scene<'a, 'p> {
             (Referent::Global(global), _) if !self.actors.contains_key(&id) => {
                 let global = &machine.program.globals[global];
                 let element = global.ty.filter(|_| matches!(global.kind, GlobalKind::Defined | GlobalKind::Extern))?;
-                let end = global.bytes.len() as i64;
-                let actor = Actor {
-                    name: global.name.clone(),
-                    element,
-                    form: Form::Single,
-                    start: 0,
-                    end,
-                    align: 0,
-                    items: Vec::new(),
-                    mentions: 0.into(),
-                };
-                self.pointer_into(&actor, offset, pointee)
+                self.pointer_into(&Actor::global(global, element, Vec::new()), offset, pointee)
             }
             _ => self.pointer_into(self.actors.get(&id)?, offset, pointee),
         }

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 use vouchsafe_exec::Machine;
-use vouchsafe_ir::Mark;
+
 use vouchsafe_solve::Var;
 
 use crate::literal::Literals;
@@ -21,12 +21,7 @@ impl<'p> Spellings<'p> {
         let mut texts: FxHashMap<Var, Vec<&str>> = FxHashMap::default();
         for event in trace.events.iter().take(MOST_EVENTS) {
             let Some(&mark) = machine.marks_of(event.taken).first() else { continue };
-            let source = match mark {
-                Mark::Arm(arm) => &decisions.arms[arm].source,
-                Mark::Condition { decision, index, .. } => {
-                    &decisions.decisions[decision].conditions[usize::from(index)].source
-                }
-            };
+            let source = decisions.source_of(mark);
             for (var, _) in trace.graph.inputs_of(event.value, MOST_TERMS) {
                 texts.entry(var).or_default().push(&source.text);
             }

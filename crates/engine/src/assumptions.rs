@@ -1,6 +1,6 @@
 //! The user's assumptions: what runs get of them, and when they cannot stand.
 
-use vouchsafe_evidence::{Assumption, Goal, Verdict};
+use vouchsafe_evidence::{Assumption, Finding, Goal, Verdict};
 use vouchsafe_exec::{Contract, Length};
 use vouchsafe_intent::{Assumed, Intent};
 use vouchsafe_ir::Program;
@@ -65,7 +65,7 @@ pub(crate) fn refuse_disproved(intent: &Intent, findings: &Findings) -> Result<(
 
 /// Warns, in the reason of an assumed goal, of calls that some state or stub makes break its assumptions.
 pub(crate) fn note_breaches(intent: &Intent, program: &Program, findings: &Findings, goals: &mut [Goal]) {
-    for (number, line) in findings.breaches() {
+    for (number, Finding { line, .. }) in findings.breaches() {
         let Assumed { name, function, .. } = &intent.assumptions[number];
         for goal in goals.iter_mut().filter(|goal| goal.function == program.functions[*function].name) {
             if let Verdict::Assumed { reason, assumptions, .. } = &mut goal.verdict

@@ -13,7 +13,6 @@ pub(crate) fn objection(program: &Program, candidate: &Candidate, outcome: &Outc
     };
     // An endless loop goes round for as long as it is let.
     let most = if candidate.stop == Ending::Hangs { 1 } else { u64::MAX };
-
     let counts = |counters: &Counters, function: &FunctionId| -> Vec<(usize, u64)> {
         let counts = counters.get(function).into_iter().flatten().map(|&count| count.min(most));
         counts.enumerate().filter(|&(_, count)| count > 0).collect()

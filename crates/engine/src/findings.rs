@@ -134,19 +134,18 @@ impl Findings {
         findings
     }
 
-    /// Each assumption that any run broke, with the line of the call.
-    pub fn breaches(&self) -> impl Iterator<Item = (usize, u32)> {
+    /// Each assumption that any run broke, with its finding.
+    pub fn breaches(&self) -> impl Iterator<Item = (usize, &Finding)> {
         self.list.iter().filter_map(|(finding, fault)| {
-            if let Fault::Assumption(number) = *fault { Some((number.into(), finding.line)) } else { None }
+            if let Fault::Assumption(number) = *fault { Some((number.into(), finding)) } else { None }
         })
     }
 
     /// Each assumption that plain inputs make the file's own code break, with the finding and its reproducer.
     pub fn broken_assumptions(&self) -> impl Iterator<Item = (usize, &Finding, &Test)> {
-        self.list.iter().filter(|(finding, _)| !finding.folded).filter_map(|(finding, fault)| {
-            let Fault::Assumption(number) = *fault else { return None };
+        self.breaches().filter(|(_, finding)| !finding.folded).filter_map(|(number, finding)| {
             Some((
-                number.into(),
+                number,
                 finding,
                 self.reproducers.iter().find(|test| Some(&test.name) == finding.reproducer.as_ref())?,
             ))

@@ -47,9 +47,3 @@ pub trait Progress: Sync {
 
     fn step(&self);
 }
-
-impl Progress for () {
-    fn start(&self, _: Stage, _: usize) {}
-
-    fn step(&self) {}
-}

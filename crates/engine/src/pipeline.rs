@@ -6,10 +6,10 @@ use std::path::Path;
 use sha2::{Digest, Sha256};
 use vouchsafe_c_suite::{Confirmation, Draft, Evidence, Written};
 use vouchsafe_c_write::Writer;
-use vouchsafe_evidence::{ConfigFile, Disagreement, FORMAT, LlvmCov, Results, Source};
+use vouchsafe_evidence::{ConfigFile, Disagreement, FORMAT, Results, Source};
 use vouchsafe_exec::Image;
 use vouchsafe_intent::Intent;
-use vouchsafe_ir::{FunctionId, Origin, Program};
+use vouchsafe_ir::{FunctionId, Program};
 
 use crate::candidates::{Candidate, candidates, without_phantoms};
 use crate::confirmation::{is_about_call_order, objection};
@@ -79,14 +79,12 @@ fn image<'p>(program: &'p Program, intent: &Intent, options: &Options) -> Image<
 }
 
 fn subjects(program: &Program, options: &Options) -> Result<BTreeSet<FunctionId>, Error> {
-    let defined =
-        || program.functions.iter().filter(|(_, function)| function.origin == Origin::File && function.body.is_some());
     if options.functions.is_empty() {
-        return Ok(defined().map(|(id, _)| id).collect());
+        return Ok(program.own_functions().map(|(id, _)| id).collect());
     }
     let named = |name: &String| {
         let missing = || Error::NoSuchFunction { file: options.source.display().to_string(), name: name.clone() };
-        defined().find(|(_, function)| function.name == *name).map(|(id, _)| id).ok_or_else(missing)
+        program.own_functions().find(|(_, function)| function.name == *name).map(|(id, _)| id).ok_or_else(missing)
     };
     options.functions.iter().map(named).collect()
 }
@@ -149,7 +147,7 @@ impl<'a> Pipeline<'a> {
         let lists =
             Lists { goals: &goals, decisions: &decisions, statements: &statements, calls: &calls, tests: &tests };
         let functions = lists.summaries(program, &self.functions, file, &execution);
-        let vouchsafe_c_suite::LlvmCov { branches, branches_covered, conditions, conditions_covered } = llvm_cov;
+
         let mut results = Results {
             format: FORMAT,
             tool: concat!("vouchsafe ", env!("CARGO_PKG_VERSION")).to_owned(),
@@ -158,13 +156,13 @@ impl<'a> Pipeline<'a> {
                 path: String::new(),
                 flags: Vec::new(),
                 test_file: String::new(),
-                config: None,
+                config: self.config.clone(),
             },
             seed: options.seed,
             budget: options.budget,
             criterion: options.criterion,
             coverage: lists.coverage(functions.iter().map(|function| function.runs > 0).collect()),
-            llvm_cov: LlvmCov { branches, branches_covered, conditions, conditions_covered },
+            llvm_cov,
             functions,
             assumptions: assumptions::records(program, self.intent),
             findings: findings.confirmed(&confirmation.findings, &goals),
@@ -179,13 +177,9 @@ impl<'a> Pipeline<'a> {
         let written =
             vouchsafe_c_suite::write(&self.draft(&confirmed, &writer, &findings), &options.out, |renamed, layout| {
                 results.rename_tests(|name| renamed.get(name));
-                results.source = Source {
-                    path: layout.source.clone(),
-                    flags: layout.flags.clone(),
-                    test_file: layout.tests(),
-                    config: self.config.clone(),
-                    sha256: self.digest.clone(),
-                };
+                let source = &mut results.source;
+                (source.path, source.flags, source.test_file) =
+                    (layout.source.clone(), layout.flags.clone(), layout.tests());
                 Evidence { results: results.to_json(), proofs }
             })?;
         Ok(Generated { results, written, gcc_skipped: confirmation.gcc_skipped })

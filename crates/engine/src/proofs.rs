@@ -49,7 +49,7 @@ impl<'p> Proving<'p> {
     }
 
     /// For each function whose assumptions no call can meet, those assumptions.
-    pub fn contradictions(&self) -> Vec<(FunctionId, Vec<String>)> {
+    pub fn contradictions(&self) -> BTreeMap<FunctionId, Vec<String>> {
         let functions: BTreeSet<FunctionId> = self.assumptions.iter().map(|assumed| assumed.function).collect();
         let together = functions.into_par_iter().map(|function| (function, self.prover(function)));
         // An invariant that only null satisfies would close all of a function but its null check.
@@ -61,13 +61,7 @@ impl<'p> Proving<'p> {
             ))
         });
         let names = |(function, mut prover): (_, Prover)| (function, with_fresh_solver(|| prover.contradiction()));
-        together
-            .chain(invariants)
-            .map(names)
-            .filter(|(_, names)| !names.is_empty())
-            .collect::<BTreeMap<_, _>>()
-            .into_iter()
-            .collect()
+        together.chain(invariants).map(names).filter(|(_, names)| !names.is_empty()).collect()
     }
 }
 

@@ -140,19 +140,18 @@ impl<'p> Machine<'p> {
             let value = self.argument(args, first + index);
             match slot.passing {
                 Passing::ByValue(size) => self.copy(at.into(), value, u64::from(size).into())?,
-                _ => {
-                    let bits = slot.bits.next_multiple_of(8);
-                    let value = if bits == slot.bits {
-                        value
-                    } else {
-                        self.graph().unary(UnOp::Resize, slot.bits, bits, value)
-                    };
-                    self.store(at.into(), value, bits / 8, 1, slot.class)?;
-                }
+                _ => self.store_slot(at, value, slot)?,
             }
             at += room(slot);
         }
         Ok(area)
+    }
+
+    /// Stores what a slot passes, widened to whole bytes.
+    pub(crate) fn store_slot(&mut self, at: u64, value: Value, slot: &Slot) -> Step<'p> {
+        let bits = slot.bits.next_multiple_of(8);
+        let value = if bits == slot.bits { value } else { self.graph().unary(UnOp::Resize, slot.bits, bits, value) };
+        self.store(at.into(), value, bits / 8, 1, slot.class)
     }
 
     /// Fills a System V `va_list` whose registers are all used up.

@@ -189,10 +189,7 @@ impl<'p> Machine<'p> {
     fn spill(&mut self, ty: TypeId, slots: &[Slot], values: &[Value]) -> Step<'p, Value> {
         let place = self.allocate_local(self.program.types[ty].size.next_multiple_of(8).into(), None)?;
         for (index, (slot, &value)) in slots.iter().zip(values).enumerate() {
-            let bits = slot.bits.next_multiple_of(8);
-            let value =
-                if bits == slot.bits { value } else { self.graph().unary(UnOp::Resize, slot.bits, bits, value) };
-            self.store((place.word + 8 * index as u64).into(), value, bits / 8, 1, slot.class)?;
+            self.store_slot(place.word + 8 * index as u64, value, slot)?;
         }
         Ok(place)
     }

@@ -202,13 +202,11 @@ impl<'p> Goals<'p> {
             Fact::Mark(mark) => Some(if self.open_marks.remove(&mark) { Gain::Goal } else { Gain::Nothing }),
             Fact::Vector(decision, vector) => {
                 let pairs = self.pairs.entry(decision).or_default();
-                let shown = {
+                let shown = if pairs.open == 0 {
+                    0
+                } else {
                     let logic = self.program.decisions.decisions[decision].logic();
-                    pairs
-                        .vectors
-                        .iter()
-                        .filter(|_| pairs.open != 0)
-                        .fold(0, |all, other| all | logic.shown(self.criterion, &vector, other))
+                    pairs.vectors.iter().fold(0, |all, other| all | logic.shown(self.criterion, &vector, other))
                 };
                 let gain = match (shown & pairs.open != 0, pairs.open != 0) {
                     (true, _) => Gain::Goal,

@@ -7,9 +7,9 @@ use toml::de::ValueDeserializer;
 use vouchsafe_c_front::Loaded;
 use vouchsafe_ir::Program;
 
+use crate::Error;
 use crate::entry::{AssumeEntry, Entries, JustifyEntry, Surroundings, decode, place};
 use crate::lexer::{self, Kind, Token};
-use crate::{Error, own_functions};
 
 const MARKER: &str = "vouchsafe:";
 const NO_FILE: &str = "a comment is about its own file: remove `file`";
@@ -92,8 +92,7 @@ impl Written {
 
 impl<'a> Source<'a> {
     fn new(text: &'a [u8], loaded: &'a Loaded) -> Self {
-        let starts = (0..text.len()).filter(|&at| lexer::line_end(&text[at..]) == 1).map(|at| at + 1);
-        let line_starts = std::iter::once(0).chain(starts).collect();
+        let line_starts = vouchsafe_c_front::line_starts(text);
         let mut source = Self { program: &loaded.program, line_starts, comments: Vec::new(), code: Vec::new() };
         let mut is_directive = false;
         for token in lexer::tokens(text) {
@@ -125,7 +124,7 @@ impl<'a> Source<'a> {
 
     /// The function that the offset is in or directly before. Macros that expand to nothing may stand in between.
     fn function_at(&self, offset: usize) -> Option<&'a str> {
-        let function = own_functions(self.program).find(|function| offset < function.extent.end as usize)?;
+        let (_, function) = self.program.own_functions().find(|(_, function)| offset < function.extent.end as usize)?;
         let after = &self.code[self.code.partition_point(|code| code.offset < offset)..];
         let mut between = after.iter().take_while(|code| code.offset < function.extent.start as usize);
         between.all(|code| !matches!(code.text, b";" | b"}")).then_some(&function.name)

@@ -2,8 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use cranelift_entity::EntityRef;
-use vouchsafe_ir::{Body, Call, Class, ConstId, Constant, Inst, Operand, Program, Treatment};
+use vouchsafe_ir::{Body, Call, Class, Constant, Inst, Operand, Program, Treatment};
 
 /// They change something although no argument says so.
 const STATEFUL: [&str; 2] = ["strtok", "alloca"];
@@ -31,8 +30,9 @@ pub fn check(program: &Program, body: &Body) -> Result<(), String> {
 }
 
 fn check_call(program: &Program, call: &Call, is_local: impl Fn(Operand) -> bool) -> Result<(), String> {
-    let constant = |it: Operand| it.is_constant().then(|| program.constants[ConstId::new(it.index())]);
-    let Some(Constant::Function(callee)) = constant(call.callee) else { return Err("calls through a pointer".into()) };
+    let Some(Constant::Function(callee)) = program.constant(call.callee) else {
+        return Err("calls through a pointer".into());
+    };
     let (callee, types) = (&program.functions[callee], &program.types);
     let signature = callee.ty.and_then(|ty| types.signature(ty));
     let may_write = |index: usize| match signature {
@@ -43,7 +43,10 @@ fn check_call(program: &Program, call: &Call, is_local: impl Fn(Operand) -> bool
         None => index == 0,
     };
     let writes = call.args.iter().enumerate().any(|(index, &(arg, slot))| {
-        slot.class == Class::Pointer && may_write(index) && !is_local(arg) && constant(arg) != Some(Constant::Word(0))
+        slot.class == Class::Pointer
+            && may_write(index)
+            && !is_local(arg)
+            && program.constant(arg) != Some(Constant::Word(0))
     });
     if callee.treatment() != Treatment::Library || callee.never_returns || STATEFUL.contains(&callee.name.as_str()) {
         Err(format!("calls `{}`, but may call only functions such as `strlen` that just compute", callee.name))

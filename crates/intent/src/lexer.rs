@@ -36,7 +36,7 @@ pub fn tokens(text: &[u8]) -> impl Iterator<Item = Token<'_>> {
 }
 
 /// The length of the line end that `text` starts with, or 0.
-pub fn line_end(text: &[u8]) -> usize {
+fn line_end(text: &[u8]) -> usize {
     match text {
         [b'\r', b'\n', ..] => 2,
         [b'\r' | b'\n', ..] => 1,

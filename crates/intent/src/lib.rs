@@ -19,7 +19,7 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use vouchsafe_c_front::Loaded;
-use vouchsafe_ir::{Function, FunctionId, Origin, Program};
+use vouchsafe_ir::{FunctionId, Program};
 
 use entry::Entries;
 pub use error::{Error, Problem};
@@ -87,9 +87,4 @@ fn functions_with_goals(program: &Program) -> BTreeSet<String> {
     let decided = program.decisions.decisions.values().filter(|it| !it.is_contract).map(|it| it.function);
     let switched = program.decisions.arms.values().map(|arm| arm.function);
     decided.chain(switched).map(|id| program.functions[id].name.clone()).collect()
-}
-
-/// Those that the file under test defines, in source order.
-fn own_functions(program: &Program) -> impl Iterator<Item = &Function> {
-    program.functions.values().filter(|function| function.origin == Origin::File && function.body.is_some())
 }

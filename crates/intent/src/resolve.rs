@@ -8,7 +8,7 @@ use vouchsafe_ir::{FunctionId, Passing, Program, TypeKind};
 
 use crate::entry::{Assumption, Claim, Scope};
 use crate::predicate::{Predicate, Subject};
-use crate::{Assumed, BufferLength, Error, Problem, effects, own_functions};
+use crate::{Assumed, BufferLength, Error, Problem, effects};
 
 const PREFIX: &str = "vs_assumption_";
 /// Stands for a piece's name until its index is known.
@@ -44,8 +44,8 @@ pub fn compile(
     for assumption in assumptions {
         let Scope::Functions(names) = &assumption.scope else { continue };
         for (_, name) in names.iter().enumerate().filter(|(index, name)| !names[..*index].contains(name)) {
-            let function = own_functions(&plain.program).find(|function| function.name == *name);
-            let subject = function.and_then(|function| Subject::new(&plain.program, function));
+            let function = plain.program.own_functions().find(|(_, function)| function.name == *name);
+            let subject = function.and_then(|(_, function)| Subject::new(&plain.program, function));
             let subject = subject.ok_or_else(|| format!("is stale: the file defines no function `{name}`"));
             let piece = subject.and_then(|it| piece(assumption, name, &it, &it.claim(&assumption.claim)?));
             predicates.extend(compiler.noting(assumption, piece));
@@ -140,7 +140,7 @@ fn invariant<'a>(program: &Program, index: usize, probe: &Piece<'a>) -> Result<V
     let record = probed.ty.and_then(|ty| types.pointee(types.signature(ty)?.params.first()?.ty));
     let record = record.filter(|&ty| matches!(types[ty].kind, TypeKind::Record { .. }));
     let record = record.ok_or_else(|| format!("is stale: `{spelled}` is not a struct or union"))?;
-    let pieces = own_functions(program).filter_map(|function| {
+    let pieces = program.own_functions().filter_map(|(_, function)| {
         let subject = Subject::new(program, function)?;
         let [lax, strict] = [false, true].map(|is_strict| subject.invariant(record, spelled, holds, is_strict));
         let strict = subject.definition(&format!("{UNNAMED}_strict"), &strict?);

@@ -96,3 +96,13 @@ pub struct Excerpt {
     /// The outermost macro, if the text stands in a macro's definition.
     pub in_macro: Option<String>,
 }
+
+impl Decisions {
+    /// The condition or arm that a mark is of.
+    pub fn source_of(&self, mark: Mark) -> &Excerpt {
+        match mark {
+            Mark::Arm(arm) => &self.arms[arm].source,
+            Mark::Condition { decision, index, .. } => &self.decisions[decision].conditions[usize::from(index)].source,
+        }
+    }
+}

@@ -141,3 +141,10 @@ pub enum Partner {
     /// This function's argument, counted from 0.
     Argument(String, usize),
 }
+
+impl Program {
+    /// The functions that the file under test defines, in source order.
+    pub fn own_functions(&self) -> impl Iterator<Item = (FunctionId, &Function)> {
+        self.functions.iter().filter(|(_, function)| function.origin == Origin::File && function.body.is_some())
+    }
+}

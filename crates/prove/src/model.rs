@@ -122,8 +122,7 @@ pub(crate) struct Model {
     pub joins: FxHashMap<Term, NodeId>,
     /// The links of each edge of the function whose goals are in question, once for each time that it is inlined.
     pub subject_links: FxHashMap<EdgeId, Vec<LinkId>>,
-    /// The first node of each time that it is inlined.
-    pub subject_starts: Vec<NodeId>,
+
     /// Some call of it could not be inlined.
     pub hides_subject: bool,
     /// Some loop has two ways in, so a run may start afresh in the middle.
@@ -135,17 +134,11 @@ pub(crate) struct Model {
 impl Model {
     pub fn add_node(&mut self, incoming: Vec<LinkId>) -> NodeId {
         let before = |link: LinkId| self.nodes[self.links[link].from as usize].guard;
-        let common = |mut one: Option<LinkId>, mut other: Option<LinkId>| {
-            while one != other {
-                let later = if one > other { &mut one } else { &mut other };
-                *later = later.and_then(before);
-            }
-            one
-        };
+
         let guard = incoming
             .iter()
             .map(|&link| self.links[link].condition.map(|_| link).or(before(link)))
-            .reduce(common)
+            .reduce(|one, other| nearest_common(one, other, before))
             .flatten();
         let dominator = self.dominators(&incoming).next();
         self.nodes.push(Node { incoming, facts: Vec::new(), guard, dominator });
@@ -154,15 +147,10 @@ impl Model {
 
     /// The nodes that every run which takes one of these links has left, the nearest first.
     pub fn dominators<'m>(&'m self, links: &[LinkId]) -> impl Iterator<Item = NodeId> + use<'m> {
-        let before = |node: &NodeId| self.nodes[*node as usize].dominator;
-        let common = |mut one: Option<NodeId>, mut other: Option<NodeId>| {
-            while one != other {
-                let later = if one > other { &mut one } else { &mut other };
-                *later = later.as_ref().and_then(before);
-            }
-            one
-        };
-        std::iter::successors(links.iter().map(|&link| Some(self.links[link].from)).reduce(common).flatten(), before)
+        let before = |node: NodeId| self.nodes[node as usize].dominator;
+        let origins = links.iter().map(|&link| Some(self.links[link].from));
+        let nearest = origins.reduce(|one, other| nearest_common(one, other, before)).flatten();
+        std::iter::successors(nearest, move |&node| before(node))
     }
 
     /// The links with conditions that every run to a node has taken, the nearest first.
@@ -196,4 +184,17 @@ impl Model {
         self.joins.insert(joined, node);
         Some(joined)
     }
+}
+
+/// Where two chains meet. `before` always leads to a lesser item.
+fn nearest_common<T: Ord + Copy>(
+    mut one: Option<T>,
+    mut other: Option<T>,
+    before: impl Fn(T) -> Option<T>,
+) -> Option<T> {
+    while one != other {
+        let later = if one > other { &mut one } else { &mut other };
+        *later = later.and_then(&before);
+    }
+    one
 }

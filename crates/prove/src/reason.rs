@@ -33,23 +33,17 @@ fn lines(numbers: &BTreeSet<u32>) -> String {
     format!("line{} {}", if shown.len() > 1 { "s" } else { "" }, listed(&shown, "and"))
 }
 
-fn source(program: &Program, mark: Mark) -> &Excerpt {
-    match mark {
-        Mark::Arm(arm) => &program.decisions.arms[arm].source,
-        Mark::Condition { decision, index, .. } => {
-            &program.decisions.decisions[decision].conditions[usize::from(index)].source
-        }
-    }
-}
-
 /// A goal's text, and what it would have to do.
 fn claim(program: &Program, target: Target) -> (&str, String) {
     match target {
-        Target::Branch(mark @ Mark::Condition { value, .. }) => (&source(program, mark).text, format!("be {value}")),
-        Target::Branch(mark) => (&source(program, mark).text, "be taken".to_owned()),
-        Target::Pair { decision, index } => {
-            (&source(program, Mark::Condition { decision, index, value: true }).text, "decide alone".to_owned())
+        Target::Branch(mark @ Mark::Condition { value, .. }) => {
+            (&program.decisions.source_of(mark).text, format!("be {value}"))
         }
+        Target::Branch(mark) => (&program.decisions.source_of(mark).text, "be taken".to_owned()),
+        Target::Pair { decision, index } => (
+            &program.decisions.source_of(Mark::Condition { decision, index, value: true }).text,
+            "decide alone".to_owned(),
+        ),
     }
 }
 
@@ -57,14 +51,14 @@ fn claim(program: &Program, target: Target) -> (&str, String) {
 pub(crate) fn inherited(program: &Program, own: Mark, earlier: Mark, reason: &str) -> String {
     format!(
         "`{}` is reached only through line {}, where {reason}",
-        source(program, own).text,
-        source(program, earlier).line
+        program.decisions.source_of(own).text,
+        program.decisions.source_of(earlier).line
     )
 }
 
 impl Story<'_> {
     fn source(&self, mark: Mark) -> &Excerpt {
-        source(self.program, mark)
+        self.program.decisions.source_of(mark)
     }
 
     pub fn tell(&self, kind: &ProofKind) -> String {

@@ -41,12 +41,13 @@ pub(crate) fn check(solver: &Solver, script: &str, switches: &[Bool], effort: u3
 /// Decides a script of declarations and assertions. `switches` and `observed` name Boolean constants of it;
 /// the switches are taken as true. Also gives the effort that it took.
 pub fn decide(script: &str, switches: &[String], observed: &[String], effort: u32) -> (Decision, u64) {
-    let solver = if switches.is_empty() && script.contains("to_fp") {
+    let solver = if !switches.is_empty() {
+        Solver::new()
+    } else if script.contains("to_fp") {
         bit_blaster()
     } else {
         Tactic::new("simplify").and_then(&Tactic::new("smt")).solver()
     };
-    let solver = if switches.is_empty() { solver } else { Solver::new() };
     let constant = |name: &String| Bool::new_const(name.as_str());
     let (result, spent) = check(&solver, script, &switches.iter().map(constant).collect::<Vec<_>>(), effort);
     let decision = match result {

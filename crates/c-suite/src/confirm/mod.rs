@@ -11,6 +11,7 @@ use std::process::Command;
 
 use serde_json::Value;
 use tempfile::TempDir;
+use vouchsafe_evidence::LlvmCov;
 use vouchsafe_ir::FunctionId;
 
 use self::build::{Compiler, Workshop};
@@ -57,15 +58,6 @@ pub struct Confirmation {
     scratch: TempDir,
 }
 
-/// llvm-cov's summary of the file under test.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct LlvmCov {
-    pub branches: u64,
-    pub branches_covered: u64,
-    pub conditions: u64,
-    pub conditions_covered: u64,
-}
-
 pub fn confirm(draft: &Draft) -> Result<Confirmation, Error> {
     let scratch = tempfile::Builder::new().prefix("vouchsafe-").tempdir().map_err(Error::at(&std::env::temp_dir()))?;
     let workshop = Workshop::prepare(draft, scratch.path())?;
@@ -96,8 +88,7 @@ pub fn confirm(draft: &Draft) -> Result<Confirmation, Error> {
     }
     let source = draft.source.canonicalize().map_err(Error::at(draft.source))?;
     let object = workshop.object(Compiler::Clang);
-    let has_functions =
-        draft.program.functions.values().any(|it| it.origin == vouchsafe_ir::Origin::File && it.body.is_some());
+    let has_functions = draft.program.own_functions().next().is_some();
     Ok(Confirmation {
         tests,
         findings,

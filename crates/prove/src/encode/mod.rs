@@ -108,9 +108,7 @@ impl<'p> Encoder<'p> {
         let mut registers: Vec<_> = args.iter().copied().map(Some).collect();
         registers.resize(body.registers as usize, None);
         frame.arrivals[0].push((self.model.add_link(caller.node, None, None), State { registers, ..caller.clone() }));
-        if is_subject {
-            self.model.subject_starts.push(self.model.nodes.len() as NodeId);
-        }
+
         self.stack.push(function);
         let caller_line = self.model.terms.line;
         for (index, block) in blocks.list.iter().enumerate() {
