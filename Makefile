@@ -9,7 +9,7 @@ demo: setup
 	$(MAKE) --no-print-directory -s -C target/demo check
 
 test:
-	scripts/setup.sh chromium chromium-driver cvc5 git lcov libxml2-utils poppler-utils
+	scripts/setup.sh chromium chromium-driver cmake cvc5 git lcov libxml2-utils poppler-utils
 	cargo test --workspace --locked
 
 lint:

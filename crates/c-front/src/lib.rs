@@ -15,13 +15,13 @@ mod twin;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::thread::{self, ScopedJoinHandle};
 
 use vouchsafe_ir::Program;
 
-pub use ast::line_starts;
 use ast::{CallSites, Lines, Outline};
+pub use ast::{Header, line_starts};
 use compiler::Compiler;
 pub use error::Error;
 use libclang::Unit;
@@ -42,6 +42,10 @@ pub struct Loaded {
     pub shifted: Option<Program>,
     /// The bytes of the source that an `#if` leaves out.
     pub skipped: Vec<Range<u32>>,
+    /// The source and the headers that are not the system's, as they were read.
+    pub files: BTreeMap<PathBuf, Vec<u8>>,
+    /// Those headers that define functions.
+    pub headers: Vec<Header>,
 }
 
 /// Reads `source` as a compiler given `flags` would. Those about optimisation, output and warnings are ignored.
@@ -103,7 +107,8 @@ fn translate(compiler: &Compiler, source: &Source<'_, '_>, module: Module) -> Re
         let module = read_module(&compiler.bitcode()?)?;
         (compiler, module)
     };
-    let twin_text = twin::is_needed(&unit.user_texts()).then(|| twin::text(&compiler.text));
+    let files = unit.user_files();
+    let twin_text = twin::is_needed(&Vec::from_iter(files.values().copied())).then(|| twin::text(&compiler.text));
     let sites = sites::find(&module, source.outline, &source.lines);
     thread::scope(|scope| {
         let twin = twin_text.as_ref().map(|text| (text, scope.spawn(|| compiler.bitcode_of(text))));
@@ -113,7 +118,14 @@ fn translate(compiler: &Compiler, source: &Source<'_, '_>, module: Module) -> Re
             let module = join(bitcode).and_then(|bitcode| read_module(&bitcode)).ok()?;
             twin::align(lower::lower(&module, text, source, &sites).ok()?, &program)
         });
-        Ok(Loaded { program, shifted, skipped: unit.skipped() })
+        let files = files.iter().map(|(path, text)| (path.clone(), text.to_vec())).collect();
+        Ok(Loaded {
+            program,
+            shifted,
+            skipped: unit.skipped(),
+            files,
+            headers: source.outline.headers_with_functions(),
+        })
     })
 }
 

@@ -4,6 +4,11 @@
 #define main main_for_people
 #include "vouchsafe_test.c"
 #undef main
+#ifdef VS_UNITY
+/* The standard output would look at its file first, which the sandbox forbids. */
+#define putchar(c) fputc(c, stderr)
+#include "unity.c"
+#endif
 
 #include <linux/filter.h>
 #include <linux/seccomp.h>
@@ -21,6 +26,8 @@ int __llvm_profile_write_buffer(char *) __attribute__((weak));
 /* Defining this keeps out the code that would write a profile to a file. */
 int __llvm_profile_runtime;
 
+/* The status of a process that cannot do its part, as on a full disk. It says nothing about any test. */
+enum { BROKEN = 105 };
 enum { PROFILE_RECORD, COUNTERS_RECORD, BITMAP_RECORD, ENDING_RECORD };
 
 struct filter {
@@ -36,7 +43,7 @@ static void insist(int condition, const char *what)
 {
     if (!condition) {
         perror(what);
-        _exit(2);
+        _exit(BROKEN);
     }
 }
 
@@ -119,6 +126,7 @@ static void send_ending(int status)
     static char said[2048];
     long size = syscall(SYS_pread64, 2, said, sizeof said, 0);
 
+    insist(!WIFEXITED(status) || WEXITSTATUS(status) != BROKEN, "a test cannot report");
     insist(size >= 0 && (size == 0 || (ftruncate(2, 0) == 0 && lseek(2, 0, SEEK_SET) == 0)), "cannot read the output");
     send_record(ENDING_RECORD, status, said, said + size);
 }
@@ -131,7 +139,8 @@ int main(void)
         send_profile();
     for (i = 0; i < count; i++) {
         current = &__start_vs_tests[i];
-        send_ending(run_test(current, prepare_child));
+        if (current->vs_body)
+            send_ending(run_test(current, prepare_child));
     }
     _exit(0);
 }

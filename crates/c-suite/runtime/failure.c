@@ -19,7 +19,7 @@
 #include "vouchsafe_test.h"
 
 /* How a test's process ends. Zero is none of them, so a stray exit(0) is no pass. */
-enum { PASSED = 100, FAILED, STOPPED_UNASKED };
+enum { PASSED = 100, FAILED, STOPPED_UNASKED, FAILED_IN_UNITY, IGNORED };
 
 /* Null while the source's constructors and destructors run. */
 static const struct vs_test *running;

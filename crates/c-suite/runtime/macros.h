@@ -188,10 +188,16 @@ int *vs_errno(void);
 /* The linker gathers the entries, so a test needs no registering. */
 #define TEST(name) \
     static void vs_test_##name(void) __attribute__((VS_PLAIN)); \
-    static struct vs_test vs_entry_##name \
-        __attribute__((__used__, __section__("vs_tests"), __aligned__(sizeof(long)))) \
-        = { vs_test_##name, VS_NAME(#name), __FILE__, __LINE__ }; \
+    VS_ENTRY(vs_test_##name, #name, __FILE__, __LINE__) \
     static void vs_test_##name(void)
+#define VS_ENTRY(body, name, file, line) \
+    static struct vs_test vs_entry_##body \
+        __attribute__((__used__, __section__("vs_tests"), __aligned__(sizeof(long)))) \
+        = { body, VS_NAME(name), file, line };
+/* A test of Unity's is a plain function. An #if may have left it out. */
+#define VS_UNITY_TEST(body, line) \
+    void body(void) __attribute__((__weak__)); \
+    VS_ENTRY(body, #body, __FILE__, line)
 
 #define CHECK(...) vs_check(VS_AT(#__VA_ARGS__), !!(__VA_ARGS__))
 #define CHECK_EQ(actual, expected) vs_check_eq(VS_AT(#actual), (long long)(actual), (long long)(expected))

@@ -41,7 +41,7 @@ static int run_test(const struct vs_test *test, vs_function prepare)
             prepare();
         running = test;
         errno = 0;
-        test->vs_body();
+        run_body(test);
         require_expected_calls();
         end_test(PASSED);
     }
@@ -76,27 +76,13 @@ static size_t prepare_tests(void)
     return count;
 }
 
-static void report_failure(const struct vs_test *test, int status)
-{
-    printf("%s:%ld: FAILED %s", test->vs_file, test->vs_line, test->vs_name);
-    if (WIFSIGNALED(status) && WTERMSIG(status) == SIGPROF)
-        printf(": out of time (VS_CPU_SECONDS sets the limit)");
-    else if (WIFSIGNALED(status) && WTERMSIG(status) == SIGALRM)
-        printf(": out of time (VS_WALL_SECONDS sets the limit)");
-    else if (WIFSIGNALED(status))
-        printf(": %s", strsignal(WTERMSIG(status)));
-    else if (WEXITSTATUS(status) != FAILED && WEXITSTATUS(status) != STOPPED_UNASKED)
-        printf(": exited with status %d", WEXITSTATUS(status));
-    printf("\n");
-    fflush(stdout);
-}
-
 static const struct vs_test *find_test(const char *name, size_t count)
 {
     size_t i;
 
     for (i = 0; i < count; i++)
-        if (strcmp(__start_vs_tests[i].vs_name, name) == 0)
+        if (strcmp(__start_vs_tests[i].vs_name, name) == 0
+            || (strncmp(__start_vs_tests[i].vs_name, "test_", 5) == 0 && strcmp(__start_vs_tests[i].vs_name + 5, name) == 0))
             return &__start_vs_tests[i];
     fprintf(stderr, "there is no test named %s\n", name);
     exit(2);
@@ -104,16 +90,13 @@ static const struct vs_test *find_test(const char *name, size_t count)
 
 int main(int argc, char **argv)
 {
-    size_t count = prepare_tests(), chosen = argc > 1 ? (size_t)argc - 1 : count, failed = 0, i;
+    size_t count = prepare_tests(), chosen = argc > 1 ? (size_t)argc - 1 : count, i;
 
+    begin_report();
     for (i = 0; i < chosen; i++) {
         const struct vs_test *test = argc > 1 ? find_test(argv[i + 1], count) : &__start_vs_tests[i];
-        int status = run_test(test, NULL);
-        if (!WIFEXITED(status) || WEXITSTATUS(status) != PASSED) {
-            report_failure(test, status);
-            failed++;
-        }
+        if (test->vs_body)
+            report(test, run_test(test, NULL));
     }
-    printf("%lu passed, %lu failed\n", (unsigned long)(chosen - failed), (unsigned long)failed);
-    return failed != 0;
+    return end_report();
 }

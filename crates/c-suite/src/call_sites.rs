@@ -11,8 +11,8 @@ const ROUTING: &str = include_str!("../runtime/routing.h");
 pub fn header(routed: &BTreeSet<String>, layout: &Layout, dir: &Path) -> Result<String, Error> {
     let source = dir.join(&layout.source);
     // Read first, so that an edit made meanwhile leaves the header stale and not wrong.
-    let checksum = checksum(&source)?;
-    let flags = flags::relocated(&layout.flags, |path| Ok(path.to_string_lossy().into_owned()), dir)?;
+    let checksum = checksum(&std::fs::read(&source).map_err(Error::at(&source))?);
+    let flags = flags::absolute(&layout.flags, dir)?;
     let lines = vouchsafe_c_front::call_lines(&source, &flags, &Vec::from_iter(routed.iter().cloned()))?;
 
     let mut sites = String::new();
@@ -36,12 +36,11 @@ pub fn header(routed: &BTreeSet<String>, layout: &Layout, dir: &Path) -> Result<
 }
 
 /// What `cksum` prints, which the Makefile can count on finding anywhere.
-pub fn checksum(file: &Path) -> Result<u32, Error> {
-    let bytes = std::fs::read(file).map_err(Error::at(file))?;
+pub fn checksum(bytes: &[u8]) -> u32 {
     let algorithm = crc::Crc::<u32>::new(&crc::CRC_32_CKSUM);
     let mut digest = algorithm.digest();
-    digest.update(&bytes);
+    digest.update(bytes);
     let significant_bytes = (usize::BITS - bytes.len().leading_zeros()).div_ceil(8) as usize;
     digest.update(&bytes.len().to_le_bytes()[..significant_bytes]);
-    Ok(digest.finalize())
+    digest.finalize()
 }

@@ -16,6 +16,8 @@ pub struct Chunk {
     /// Without white space at the end.
     pub text: Vec<u8>,
     pub follows_blank_line: bool,
+    /// Its first, in the text that it was cut from.
+    pub line: usize,
 }
 
 /// A brace, parenthesis, comment or `#if` of the chunk that starts on this line is never closed.
@@ -28,7 +30,7 @@ pub fn split(text: &[u8], grain: Grain) -> Result<Vec<Chunk>, Unclosed> {
     let tokens = lexer::tokens(text);
     let mut chunks = Vec::new();
     let mut nesting = Nesting::default();
-    let (mut start, mut follows_blank_line) = (0, false);
+    let (mut start, mut follows_blank_line, mut first_line) = (0, false, 1);
     for line in tokens.split_inclusive(|token| token.kind == Kind::Newline) {
         let code: Vec<Token> = line.iter().copied().filter(Token::is_code).collect();
         nesting.pass(&code);
@@ -36,21 +38,22 @@ pub fn split(text: &[u8], grain: Grain) -> Result<Vec<Chunk>, Unclosed> {
         let ends_declaration = code.last().is_some_and(|last| last.is("}") || last.is(";") || code[0].is("#"));
         if nesting.is_top_level() && (is_blank || (grain == Grain::Declaration && ends_declaration)) {
             let end = line.last().map_or(start, Token::end);
-            chunks.extend(chunk(&text[start..end], follows_blank_line));
+            chunks.extend(chunk(&text[start..end], follows_blank_line, first_line));
+            first_line += lexer::line_ends(&text[start..end]);
             (start, follows_blank_line) = (end, is_blank);
         }
     }
     let ends_in_comment = tokens.last().is_some_and(|last| last.text.starts_with(b"/*") && !last.text.ends_with(b"*/"));
     if ends_in_comment || !nesting.is_top_level() {
-        return Err(Unclosed { line: 1 + text[..start].iter().filter(|&&byte| byte == b'\n').count() });
+        return Err(Unclosed { line: first_line });
     }
-    chunks.extend(chunk(&text[start..], follows_blank_line));
+    chunks.extend(chunk(&text[start..], follows_blank_line, first_line));
     Ok(chunks)
 }
 
-fn chunk(text: &[u8], follows_blank_line: bool) -> Option<Chunk> {
+fn chunk(text: &[u8], follows_blank_line: bool, line: usize) -> Option<Chunk> {
     let text = text.trim_ascii_end();
-    (!text.is_empty()).then(|| Chunk { text: text.to_vec(), follows_blank_line })
+    (!text.is_empty()).then(|| Chunk { text: text.to_vec(), follows_blank_line, line })
 }
 
 pub fn join(chunks: &[Chunk]) -> Vec<u8> {

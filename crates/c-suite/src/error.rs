@@ -22,6 +22,8 @@ pub enum Error {
     Sandbox(String),
     #[error("{0:?} cannot be written in a suite: {1}")]
     Unwritable(String, &'static str),
+    #[error("{} was changed while vouchsafe was working on it; run it again", .0.display())]
+    ChangedMeanwhile(PathBuf),
     /// Going on would destroy something of the user's, or leave a suite that does not work.
     #[error("{}: {reason}", path.display())]
     Refused { path: PathBuf, reason: String },

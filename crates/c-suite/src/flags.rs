@@ -58,6 +58,11 @@ pub fn relocated(
     Ok(kept)
 }
 
+/// The same, with the paths that are relative to `base` made absolute.
+pub fn absolute(flags: &[String], base: &Path) -> Result<Vec<String>, Error> {
+    relocated(flags, |path| Ok(crate::layout::resolved(path).to_string_lossy().into_owned()), base)
+}
+
 fn is_dropped(flag: &str) -> bool {
     // One compiler's warnings are errors to another.
     let asks_for_warnings =

@@ -90,6 +90,32 @@ pub fn first_arguments(text: &[u8], is_wanted: impl Fn(&str) -> bool) -> Vec<Str
     uses.filter_map(|tokens| tokens[2].word().map(str::to_owned)).collect()
 }
 
+pub fn line_ends(text: &[u8]) -> usize {
+    text.iter().filter(|&&byte| byte == b'\n').count()
+}
+
+/// Each `TEST(name)`, and each `void test_name(void)` of Unity's, with the number of lines before it.
+pub fn tests(text: &[u8]) -> Vec<(String, usize)> {
+    let code = code(text);
+    let name = |tokens: &[Token]| {
+        let word = |index: usize| tokens.get(index).and_then(Token::word);
+        let has_body =
+            |from: usize| tokens.iter().skip(from).find(|it| it.is("{") || it.is(";")).is_some_and(|it| it.is("{"));
+        match word(0)? {
+            "TEST" if tokens.get(1)?.is("(") => word(2).map(str::to_owned),
+            "void" if tokens.get(2)?.is("(") && (tokens.get(3)?.is(")") || tokens.get(4)?.is(")")) && has_body(3) => {
+                word(1)?.strip_prefix("test_").map(str::to_owned)
+            }
+            _ => None,
+        }
+    };
+    // A definition of a macro is no test, and neither is a static helper.
+    let starts = (0..code.len()).filter(|&index| index == 0 || !code[index - 1].is("static"));
+    let is_definition = code.len() > 1 && code[0].is("#") && code[1].is("define");
+    let found = starts.filter_map(|index| Some((name(&code[index..])?, line_ends(&text[..code[index].start]))));
+    found.filter(|_| !is_definition).collect()
+}
+
 /// The names of the functions that `text` defines.
 pub fn defined_functions(text: &[u8]) -> Vec<String> {
     let code = code(text);

@@ -6,6 +6,7 @@ mod confirm;
 mod error;
 mod flags;
 mod folder;
+mod foreign_flags;
 mod layout;
 mod lexer;
 mod makefile;
@@ -15,19 +16,26 @@ mod redirects;
 mod runtime;
 mod store;
 mod stubs;
+mod suite;
 mod symbols;
 mod tools;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use vouchsafe_ir::{FunctionId, Program, TypeId};
+use vouchsafe_ir::{Program, TypeId};
 
-pub use confirm::{Confirmation, Counters, Outcome, Reproduction, confirm};
+pub use call_sites::checksum;
+pub use confirm::{COV, Confirmation, Counters, Outcome, PROFDATA, Reproduction, Rerun, confirm, llvm_cov, rerun};
 pub use error::Error;
-pub use layout::Layout;
+pub use flags::absolute as absolute_flags;
+pub use folder::Folder;
+pub use foreign_flags::{Fitted, for_clang};
+pub use layout::{Layout, relative, relative_flags, resolved};
+pub use makefile::quoted as quoted_for_make;
 pub use merge::Renamed;
 pub use runtime::is_suite_macro;
 pub use store::{Evidence, PROOFS, Written, refresh, write};
+pub use suite::{StoredTest, Suite, code_digest};
 pub use vouchsafe_evidence::LlvmCov;
 
 /// A suite that is not yet on disk.
@@ -35,11 +43,37 @@ pub struct Draft<'a> {
     pub source: &'a Path,
     pub flags: &'a [String],
     pub program: &'a Program,
+    pub style: &'a Style,
+    pub tables: &'a Tables,
     pub callbacks: Vec<Callback>,
-    /// Functions of the file under test that a test may replace with `STUB_INSTEAD`.
-    pub isolated: Vec<FunctionId>,
+
     pub tests: Vec<Test>,
     pub findings: Vec<Test>,
+}
+
+/// What tests are written in.
+#[derive(Clone, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+pub enum Style {
+    /// The suite's own macros.
+    #[default]
+    Plain,
+    /// The Unity in this folder.
+    Unity(PathBuf),
+}
+
+/// The tests that the rows of the user's tables stand for.
+#[derive(Default)]
+pub struct Tables {
+    /// Of the tables, one after the other; `None` if the suite has no folder for any.
+    pub checksum: Option<u32>,
+    pub rows: Vec<TableRow>,
+}
+
+pub struct TableRow {
+    pub test: Test,
+    /// From the suite's folder.
+    pub file: String,
+    pub line: usize,
 }
 
 /// A stub function for a function pointer.

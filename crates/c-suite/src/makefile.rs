@@ -1,5 +1,6 @@
 //! The suite's Makefile.
 
+use crate::folder::COMMITTED;
 use crate::layout::{BUILD_FOLDER, Layout};
 use crate::{Error, flags};
 
@@ -18,11 +19,17 @@ pub fn makefile(layout: &Layout) -> Result<String, Error> {
             "BUILD" => BUILD_FOLDER.to_owned(),
             "PROGRAM" => layout.program(),
             "CALL_SITES" => layout.call_sites(),
+            "TABLES" => layout.tables(),
+            "COMMITTED" => COMMITTED.to_owned(),
+            "UNITY" => layout
+                .unity
+                .as_deref()
+                .map_or(Ok(String::new()), |dir| Ok::<_, Error>(format!("UNITY_DIR = {}", quoted(dir)?)))?,
             "DEPENDENCIES" => dependencies(layout).to_owned(),
             _ => unreachable!("the template has no field {piece}"),
         };
     }
-    Ok(text.replace(" = \n", " =\n"))
+    Ok(text.replace(" = \n", " =\n").replace("\n\n\n", "\n\n"))
 }
 
 fn dependencies(layout: &Layout) -> &'static str {
@@ -42,7 +49,7 @@ fn words(words: &[String]) -> Result<String, Error> {
 }
 
 /// As one word of a shell command, in the value of a make variable.
-fn quoted(word: &str) -> Result<String, Error> {
+pub fn quoted(word: &str) -> Result<String, Error> {
     if word.contains(['\n', '\r']) {
         Err(Error::Unwritable(word.to_owned(), "a Makefile cannot hold a line break"))
     } else if !word.is_empty() && word.chars().all(|c| c.is_ascii_alphanumeric() || "-_./=+,:".contains(c)) {

@@ -1,12 +1,12 @@
 //! The record of what was generated, by which all else is known to be the user's.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-use crate::Error;
+use crate::folder::Folder;
+use crate::{Error, Layout};
 
 pub const NAME: &str = "vouchsafe-suite.json";
 const FORMAT: u64 = 1;
@@ -17,6 +17,11 @@ pub struct Manifest {
     /// Relative to the suite's folder, like the paths in `flags`.
     pub source: String,
     pub flags: Vec<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub unity: Option<String>,
+    /// Of the tests and the stubs, as the last run left them.
+    #[serde(default)]
+    pub seal: String,
     /// The functions whose call sites `refresh` finds.
     pub routed: BTreeSet<String>,
     /// For each file, digests of its generated chunks or of all of it.
@@ -24,20 +29,30 @@ pub struct Manifest {
 }
 
 impl Manifest {
-    pub fn new(source: String, flags: Vec<String>) -> Self {
-        Self { format: FORMAT, source, flags, routed: BTreeSet::new(), digests: BTreeMap::new() }
+    pub fn new(layout: &Layout) -> Self {
+        let (source, flags, unity) = (layout.source.clone(), layout.flags.clone(), layout.unity.clone());
+        Self {
+            format: FORMAT,
+            source,
+            flags,
+            unity,
+            seal: String::new(),
+            routed: BTreeSet::new(),
+            digests: BTreeMap::new(),
+        }
     }
 
-    pub fn parse(text: &[u8], path: &Path) -> Result<Self, Error> {
+    pub fn read(folder: &Folder) -> Result<Option<Self>, Error> {
+        let Some(text) = folder.read(NAME)? else { return Ok(None) };
         #[derive(Deserialize)]
         struct Versioned {
             format: u64,
         }
         let damaged =
-            |cause| Error::refused(path, format!("it is damaged ({cause}); restore it, or use another folder"));
-        match serde_json::from_slice::<Versioned>(text).map_err(damaged)?.format {
-            FORMAT => serde_json::from_slice(text).map_err(damaged),
-            other => Err(Error::refused(path, format!("it has format {other}, which needs a newer vouchsafe"))),
+            |cause| folder.refuse(NAME, format!("it is damaged ({cause}); restore it, or use another folder"));
+        match serde_json::from_slice::<Versioned>(&text).map_err(damaged)?.format {
+            FORMAT => serde_json::from_slice(&text).map(Some).map_err(damaged),
+            other => Err(folder.refuse(NAME, format!("it has format {other}, which needs a newer vouchsafe"))),
         }
     }
 
@@ -73,6 +88,10 @@ impl Manifest {
     }
 }
 
-fn digest(text: &[u8]) -> String {
+pub fn seal(tests: &[u8], stubs: &[u8]) -> String {
+    digest(&[tests, b"\0", stubs].concat())
+}
+
+pub fn digest(text: &[u8]) -> String {
     Sha256::digest(text.trim_ascii_end())[..8].iter().map(|byte| format!("{byte:02x}")).collect()
 }

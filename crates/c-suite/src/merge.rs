@@ -3,10 +3,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
-use crate::Test;
 use crate::chunks::{self, Chunk, Grain};
 use crate::layout::LICENCE;
 use crate::lexer;
+use crate::{Error, Test};
 
 /// The new names of generated tests and findings whose own names a user's test has, by old name.
 pub type Renamed = BTreeMap<String, String>;
@@ -35,12 +35,17 @@ impl OldFile {
         self.chunks.iter().filter(|old| !old.is_users).map(|old| old.chunk.text.as_slice())
     }
 
+    pub fn merge_texts(&self, head: String, body: &[String], grain: Grain) -> Result<Merged, Error> {
+        Ok(self.merge(chunks_of(&[head], grain)?, chunks_of(body, grain)?))
+    }
+
     /// What the user put above the first test or stub stays among the lines of `head`, and a chunk of theirs with
     /// the code of one of `body` takes its place. The rest follows `body`, so that it cannot change the meaning of
     /// text that was confirmed without it.
-    pub fn merge(&self, head: Vec<Chunk>, body: Vec<Chunk>) -> Merged {
+    fn merge(&self, head: Vec<Chunk>, body: Vec<Chunk>) -> Merged {
         let is_item = |old: &OldChunk| {
-            !lexer::first_arguments(&old.chunk.text, |name| matches!(name, "TEST" | "VS_STUB")).is_empty()
+            !test_names(&old.chunk.text).is_empty()
+                || !lexer::first_arguments(&old.chunk.text, |name| name == "VS_STUB").is_empty()
         };
         let body_start = self.chunks.iter().position(is_item).unwrap_or(self.chunks.len());
         let mut generated = head.clone();
@@ -121,7 +126,7 @@ fn included_files(text: &[u8]) -> Vec<&[u8]> {
 }
 
 pub fn test_names(text: &[u8]) -> Vec<String> {
-    lexer::first_arguments(text, |name| name == "TEST")
+    lexer::tests(text).into_iter().map(|(name, _)| name).collect()
 }
 
 /// Fits generated tests in among the user's.
@@ -175,17 +180,21 @@ pub fn with_names(test: &Test, renamed: &Renamed) -> String {
     let mut result = String::new();
     for piece in text[..body].split_inclusive(is_separator) {
         let word = piece.trim_end_matches(is_separator);
-        result += renamed.get(word).map_or(word, String::as_str);
+        let in_unity = word.strip_prefix("test_").and_then(|name| renamed.get(name)).map(|name| format!("test_{name}"));
+        result += renamed.get(word).or(in_unity.as_ref()).map_or(word, String::as_str);
         result += &piece[word.len()..];
     }
     result + &text[body..]
 }
 
 /// Generated texts as chunks, each text after a blank line.
-pub fn chunks_of(texts: &[String], grain: Grain) -> Result<Vec<Chunk>, &str> {
+fn chunks_of(texts: &[String], grain: Grain) -> Result<Vec<Chunk>, Error> {
     let mut all = Vec::new();
     for text in texts {
-        all.extend(chunks::split(format!("\n{text}").as_bytes(), grain).map_err(|_| text.as_str())?);
+        all.extend(
+            chunks::split(format!("\n{text}").as_bytes(), grain)
+                .map_err(|_| Error::Unwritable(text.clone(), "its brackets do not match"))?,
+        );
     }
     Ok(all)
 }

@@ -3,6 +3,8 @@
 pub const HEADER_NAME: &str = "vouchsafe_test.h";
 pub const CODE_NAME: &str = "vouchsafe_test.c";
 
+pub const CMAKE_LISTS: &str = include_str!("../runtime/CMakeLists.txt");
+
 const MACROS: &str = include_str!("../runtime/macros.h");
 const STANDARD_NAMES: &str = include_str!("../runtime/standard_names.h");
 
@@ -13,6 +15,7 @@ pub const CODE: &str = concat!(
     include_str!("../runtime/expectations.c"),
     include_str!("../runtime/stubs.c"),
     include_str!("../runtime/memory.c"),
+    include_str!("../runtime/reports.c"),
     include_str!("../runtime/runner.c"),
 );
 

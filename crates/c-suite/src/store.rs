@@ -1,22 +1,18 @@
 //! Writes a suite into a folder that may hold an earlier one, without losing anything of the user's.
 
 use std::collections::BTreeMap;
-use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use vouchsafe_ir::Treatment;
-
-use crate::chunks::{self, Grain};
+use crate::chunks::Grain;
 use crate::folder::Folder;
-use crate::layout::{BUILD_FOLDER, FINDINGS, Layout};
+use crate::layout::{BUILD_FOLDER, FINDINGS, LICENCE, Layout};
 use crate::makefile::makefile;
 use crate::manifest::{self, Manifest};
-use crate::merge::{self, Naming, OldChunk, OldFile, Renamed};
+use crate::merge::{self, Naming, OldFile, Renamed};
 use crate::redirects::redirects;
 use crate::symbols::Declarations;
-use crate::{Draft, Error, call_sites, lexer, runtime, stubs};
+use crate::{Draft, Error, Suite, TableRow, Tables, call_sites, runtime, stubs};
 
-const RESULTS: &str = "results.json";
 /// Where our rules go if the folder has a Makefile of its own.
 const SECOND_MAKEFILE: &str = "vouchsafe.mk";
 
@@ -31,47 +27,48 @@ pub struct Written {
 /// What is stored beside the tests.
 #[derive(Default)]
 pub struct Evidence {
-    pub results: String,
+    pub files: Vec<(&'static str, String)>,
     /// Each text by its name, which starts with [`PROOFS`].
     pub proofs: BTreeMap<String, String>,
 }
 
 pub const PROOFS: &str = "proofs/";
 
-/// If it refuses, it has changed nothing.
+/// `suite` is what was in `dir` when the draft was begun. If it refuses, it has changed nothing.
 pub fn write(
     draft: &Draft,
     dir: &Path,
-    evidence: impl FnOnce(&Renamed, &Layout) -> Evidence,
+    suite: Option<Suite>,
+    evidence: impl FnOnce(&Renamed, &Layout, &[u8]) -> Result<Evidence, Error>,
 ) -> Result<Written, Error> {
-    std::fs::create_dir_all(dir).map_err(Error::at(dir))?;
-    let folder = Folder::lock(dir)?;
-    let layout = Layout::of(draft, &folder.path)?;
-    let new = Manifest::new(layout.source.clone(), layout.flags.clone());
-    let old = folder.manifest()?.unwrap_or_else(|| new.clone());
-    if old.source != new.source {
-        let reason = format!(
-            "this is the suite of {}, not of {}; use another folder or, if the file has moved, correct \"source\" here",
-            old.source, new.source
-        );
-        return Err(folder.refuse(manifest::NAME, reason));
-    }
-    let mut update = Update { folder, old, new, left_alone: Vec::new() };
+    let layout_in = |dir: &Path| Layout::of(draft.source, draft.flags, draft.style, dir);
+    let old = match suite {
+        Some(suite) => suite,
+        None => {
+            std::fs::create_dir_all(dir).map_err(Error::at(dir))?;
+            let folder = Folder::lock(dir)?;
+            if Manifest::read(&folder)?.is_some() {
+                return Err(Error::ChangedMeanwhile(dir.to_owned()));
+            }
+            let manifest = Manifest::new(&layout_in(&folder.path)?);
+            Suite::new(folder, manifest)?
+        }
+    };
+    old.is_built_as(draft.source, draft.flags, draft.style)?;
+    let layout = layout_in(old.dir())?;
+    let declarations = Declarations::read(&layout, old.dir())?;
+    let mut update = Update { old, new: Manifest::new(&layout), left_alone: Vec::new() };
 
-    let old_tests = update.old_file(&layout.tests(), Grain::Declaration)?;
-    let has_findings_file = !draft.findings.is_empty() || update.old.lists(FINDINGS);
+    let old_tests = update.old.old_file(&layout.tests(), Grain::Declaration)?;
+    let has_findings_file = !draft.findings.is_empty() || update.old.manifest.lists(FINDINGS);
     let old_findings =
-        if has_findings_file { update.old_file(FINDINGS, Grain::Declaration)? } else { OldFile::default() };
+        if has_findings_file { update.old.old_file(FINDINGS, Grain::Declaration)? } else { OldFile::default() };
     let users: Vec<&[u8]> = old_tests.users().chain(old_findings.users()).collect();
     let naming = Naming::new(&Vec::from_iter(draft.tests.iter().chain(&draft.findings)), &users);
 
-    update.merge(
-        &layout.tests(),
-        &old_tests,
-        layout.tests_head(),
-        &naming.texts(&draft.tests, &old_tests),
-        Grain::Declaration,
-    )?;
+    let mut texts = naming.texts(&draft.tests, &old_tests);
+    texts.extend(draft.tables.checksum.map(|_| layout.tables_include()));
+    let test_file = update.merge(&layout.tests(), &old_tests, layout.tests_head(), &texts, Grain::Declaration)?;
     if !draft.findings.is_empty() || old_findings.users().next().is_some() {
         update.merge(
             FINDINGS,
@@ -81,10 +78,16 @@ pub fn write(
             Grain::Declaration,
         )?;
     } else if has_findings_file {
-        update.folder.stage(FINDINGS, None);
+        update.old.folder.stage(FINDINGS, None);
     }
-    let declarations = Declarations::read(&layout, &update.folder.path)?;
-    let stubs_header = update.stubs(draft, &declarations, &layout, &users)?;
+    let old_stubs = update.old.old_file(&layout.stubs(), Grain::Paragraph)?;
+    let paragraphs = stubs::needed(draft, &declarations, &old_stubs, &users)
+        .map_err(|reason| Error::refused(update.old.dir(), reason))?;
+    update.left_alone.extend(old_stubs.users().next().map(|_| layout.stubs()));
+    let stubs_header =
+        update.merge(&layout.stubs(), &old_stubs, stubs::head(&layout), &paragraphs, Grain::Paragraph)?;
+    update.new.seal = manifest::seal(&test_file, &stubs_header);
+    update.tables(&layout, draft.tables)?;
     let redirects = redirects(draft.program, &declarations, &stubs_header, &layout);
     update.replace(&layout.redirects(), redirects.header)?;
     update.new.routed = redirects.routed;
@@ -92,48 +95,49 @@ pub fn write(
     update.runtime(runtime::HEADER_NAME, runtime::HEADER)?;
     update.runtime(runtime::CODE_NAME, runtime::CODE)?;
     update.makefile(&makefile(&layout)?)?;
+    update.offer("CMakeLists.txt", runtime::CMAKE_LISTS)?;
     update.offer(".gitignore", &format!("/{BUILD_FOLDER}/\n"))?;
-    let Evidence { results, proofs } = evidence(&naming.renamed, &layout);
+    let Evidence { files, proofs } = evidence(&naming.renamed, &layout, &test_file)?;
     update.proofs(proofs)?;
-    update.replace(RESULTS, results)?;
+    files.into_iter().try_for_each(|(name, text)| update.replace(name, text))?;
 
     let left_alone = update.left_alone.iter().map(|name| dir.join(name)).collect();
-    update.folder.commit(&update.old, &update.new)?;
+    update.commit()?;
     Ok(Written { kept_tests: users.iter().flat_map(|chunk| merge::test_names(chunk)).collect(), left_alone })
 }
 
-/// Finds the call sites of same-file stubs again, after the source was edited.
-pub fn refresh(dir: &Path) -> Result<(), Error> {
-    let folder = Folder::lock(dir)?;
-    let old = folder
-        .manifest()?
-        .ok_or_else(|| Error::refused(dir, format!("no suite is here: {} is missing", manifest::NAME)))?;
-    let layout = Layout::new(old.source.clone(), old.flags.clone());
-    let mut update = Update { folder, new: old.clone(), old, left_alone: Vec::new() };
-    update.new.forget(&layout.call_sites());
+/// Brings up to date what `make check` cannot: the call sites of same-file stubs, and the tests of the tables.
+pub fn refresh(old: Suite, tables: &Tables) -> Result<(), Error> {
+    let layout = old.layout();
+    let mut update = Update { new: old.manifest.clone(), old, left_alone: Vec::new() };
+    [layout.call_sites(), layout.tables()].iter().for_each(|name| update.new.forget(name));
     update.call_sites(&layout)?;
-    update.folder.commit(&update.old, &update.new)
+    // The test file may go on including the header.
+    let emptied = Tables { checksum: Some(call_sites::checksum(&[])), rows: Vec::new() };
+    let had_tables = update.old.manifest.lists(&layout.tables());
+    update.tables(&layout, if tables.checksum.is_none() && had_tables { &emptied } else { tables })?;
+    if tables.checksum.is_some() && !had_tables {
+        let (name, include) = (layout.tests(), layout.tables_include());
+        let text = [update.old.read(&name)?.unwrap_or_default(), format!("\n{include}\n").into_bytes()].concat();
+        update.new.record(&name, include.as_bytes());
+        update.old.folder.stage(&name, Some(text));
+    }
+    update.commit()
 }
 
 struct Update {
-    folder: Folder,
-    old: Manifest,
+    old: Suite,
     new: Manifest,
     left_alone: Vec<String>,
 }
 
 impl Update {
-    fn old_file(&self, name: &str, grain: Grain) -> Result<OldFile, Error> {
-        let Some(text) = self.folder.read(name)? else { return Ok(OldFile::default()) };
-        if !self.old.lists(name) {
-            return Err(self.in_the_way(name));
+    fn commit(mut self) -> Result<(), Error> {
+        if self.old.is_edited_meanwhile()? {
+            return Err(Error::ChangedMeanwhile(self.old.dir().to_owned()));
         }
-        let chunks = chunks::split(&text, grain).map_err(|unclosed| {
-            self.folder.refuse(name, format!("what starts on line {} is never closed; mend it first", unclosed.line))
-        })?;
-        let chunks =
-            chunks.into_iter().map(|chunk| OldChunk { is_users: !self.old.generated(name, &chunk.text), chunk });
-        Ok(OldFile { chunks: chunks.collect() })
+        self.old.folder.stage(manifest::NAME, Some(self.new.to_bytes()));
+        self.old.folder.commit()
     }
 
     fn merge(
@@ -144,84 +148,50 @@ impl Update {
         body: &[String],
         grain: Grain,
     ) -> Result<Vec<u8>, Error> {
-        let unclosed = |text: &str| Error::Unwritable(text.to_owned(), "its brackets do not match");
-        let head = merge::chunks_of(&[head], grain).map_err(unclosed)?;
-        let merged = old.merge(head, merge::chunks_of(body, grain).map_err(unclosed)?);
+        let merged = old.merge_texts(head, body, grain)?;
         merged.generated.iter().for_each(|chunk| self.new.record(name, &chunk.text));
-        self.folder.stage(name, Some(merged.text.clone()));
+        self.old.folder.stage(name, Some(merged.text.clone()));
         Ok(merged.text)
     }
 
-    /// `user_tests` are the user's chunks of the other files.
-    fn stubs(
-        &mut self,
-        draft: &Draft,
-        declarations: &Declarations,
-        layout: &Layout,
-        user_tests: &[&[u8]],
-    ) -> Result<Vec<u8>, Error> {
-        let name = layout.stubs();
-        let old = self.old_file(&name, Grain::Paragraph)?;
-        let users = user_tests.iter().copied().chain(old.users()).collect::<Vec<_>>().join(&b'\n');
-        let stub_of = |paragraph: &[u8]| lexer::first_arguments(paragraph, |name| name == "VS_STUB").pop();
-
-        // A kept test calls the function under test too, so only a macro's use of a name shows that it needs a stub.
-        let scripted = BTreeSet::from_iter(lexer::first_arguments(&users, is_about_a_stub));
-        let functions = &draft.program.functions;
-        let isolated =
-            draft.isolated.iter().map(|&id| functions[id].name.clone()).chain(scripted.iter().cloned()).collect();
-        let mut paragraphs = stubs::paragraphs(draft.program, declarations, &draft.callbacks, &isolated);
-
-        let mentioned: BTreeSet<&[u8]> = lexer::code(&users).iter().map(|token| token.text).collect();
-        let current: BTreeSet<String> =
-            paragraphs.iter().filter_map(|paragraph| stub_of(paragraph.as_bytes())).collect();
-        let is_defined = |stub: &str| {
-            functions.values().any(|function| function.name == stub && function.treatment() == Treatment::Defined)
-        };
-        let is_still_needed =
-            |stub: String| mentioned.contains(stub.as_bytes()) && !current.contains(&stub) && !is_defined(&stub);
-        let kept = old.generated().filter(|paragraph| stub_of(paragraph).is_some_and(is_still_needed));
-        paragraphs.extend(kept.map(|paragraph| String::from_utf8_lossy(paragraph).into_owned()));
-
-        let taken_over = lexer::first_arguments(&users, |name| name == "VS_STUB");
-        paragraphs.retain(|paragraph| stub_of(paragraph.as_bytes()).is_none_or(|stub| !taken_over.contains(&stub)));
-        let generated: Vec<String> = paragraphs.iter().filter_map(|paragraph| stub_of(paragraph.as_bytes())).collect();
-        if let Some(function) =
-            lexer::defined_functions(&users).into_iter().find(|function| generated.contains(function))
-        {
-            let reason = format!(
-                "your definition of {function} clashes with the stub that the new tests need; remove or rename it"
-            );
-            return Err(Error::refused(&self.folder.path, reason));
+    fn call_sites(&mut self, layout: &Layout) -> Result<(), Error> {
+        if self.new.routed.is_empty() {
+            return self.withdraw(&layout.call_sites());
         }
-        if old.users().next().is_some() {
-            self.left_alone.push(name.clone());
-        }
-        self.merge(&name, &old, stubs::head(layout), &paragraphs, Grain::Paragraph)
+        self.replace(&layout.call_sites(), call_sites::header(&self.new.routed, layout, self.old.dir())?)
     }
 
-    fn call_sites(&mut self, layout: &Layout) -> Result<(), Error> {
-        let name = layout.call_sites();
-        if !self.new.routed.is_empty() {
-            return self.replace(&name, call_sites::header(&self.new.routed, layout, &self.folder.path)?);
-        }
-        if self.folder.read(&name)?.is_some_and(|text| self.old.generated(&name, &text)) {
-            self.folder.stage(&name, None);
+    fn tables(&mut self, layout: &Layout, tables: &Tables) -> Result<(), Error> {
+        let Some(checksum) = tables.checksum else { return self.withdraw(&layout.tables()) };
+        // Each row is one line, so that a failure points into the table.
+        let row =
+            |row: &TableRow| format!("#line {} \"{}\"\n{}\n", row.line, row.file, row.test.text.replace('\n', " "));
+        let rows: String = tables.rows.iter().map(row).collect();
+        let head = format!(
+            "/* The rows of the tables with the checksum {checksum}. `vouchsafe refresh` rewrites it. Do not edit."
+        );
+        self.replace(&layout.tables(), format!("{head}\n * {LICENCE} */\n{rows}"))
+    }
+
+    /// Removes a file, unless the user has made it theirs.
+    fn withdraw(&mut self, name: &str) -> Result<(), Error> {
+        if self.old.read(name)?.is_some_and(|text| self.old.manifest.generated(name, &text)) {
+            self.old.folder.stage(name, None);
         }
         Ok(())
     }
 
     /// An edited runtime still fits the tests if it started from the one that they were written for.
     fn runtime(&mut self, name: &str, text: &str) -> Result<(), Error> {
-        if self.offer(name, text)? || self.old.generated(name, text.as_bytes()) {
+        if self.offer(name, text)? || self.old.manifest.generated(name, text.as_bytes()) {
             Ok(())
         } else {
-            Err(self.in_the_way(name))
+            Err(self.old.in_the_way(name))
         }
     }
 
     fn makefile(&mut self, text: &str) -> Result<(), Error> {
-        if !self.offer("Makefile", text)? && !self.old.lists("Makefile") {
+        if !self.offer("Makefile", text)? && !self.old.manifest.lists("Makefile") {
             self.offer(SECOND_MAKEFILE, text)?;
         }
         Ok(())
@@ -229,40 +199,27 @@ impl Update {
 
     /// For a file without which the suite would not work, or would make false claims.
     fn replace(&mut self, name: &str, text: String) -> Result<(), Error> {
-        if self.offer(name, &text)? { Ok(()) } else { Err(self.in_the_way(name)) }
+        if self.offer(name, &text)? { Ok(()) } else { Err(self.old.in_the_way(name)) }
     }
 
     /// Writes these proofs, and removes our older ones.
     fn proofs(&mut self, proofs: BTreeMap<String, String>) -> Result<(), Error> {
-        for name in self.old.files().filter(|name| name.starts_with(PROOFS) && !proofs.contains_key(*name)) {
-            if self.folder.read(name)?.is_some_and(|text| self.old.generated(name, &text)) {
-                self.folder.stage(name, None);
-            }
-        }
+        let old = self.old.manifest.files().filter(|name| name.starts_with(PROOFS) && !proofs.contains_key(*name));
+        Vec::from_iter(old.map(str::to_owned)).iter().try_for_each(|name| self.withdraw(name))?;
         proofs.into_iter().try_for_each(|(name, text)| self.replace(&name, text))
     }
 
     /// Writes a whole file unless the user has made it theirs, and says whether it did.
     fn offer(&mut self, name: &str, text: &str) -> Result<bool, Error> {
         let is_free =
-            self.folder.read(name)?.is_none_or(|old| old == text.as_bytes() || self.old.generated(name, &old));
+            self.old.read(name)?.is_none_or(|old| old == text.as_bytes() || self.old.manifest.generated(name, &old));
         if is_free {
             self.new.record(name, text.as_bytes());
-            self.folder.stage(name, Some(text.into()));
+            self.old.folder.stage(name, Some(text.into()));
         } else {
-            self.new.adopt(&self.old, name);
+            self.new.adopt(&self.old.manifest, name);
             self.left_alone.push(name.to_owned());
         }
         Ok(is_free)
     }
-
-    fn in_the_way(&self, name: &str) -> Error {
-        let whose = if self.old.lists(name) { "it has been edited" } else { "vouchsafe did not write it" };
-        self.folder.refuse(name, format!("{whose}, and the suite needs a new file of this name; move it away"))
-    }
-}
-
-fn is_about_a_stub(name: &str) -> bool {
-    (name.starts_with("STUB_") && runtime::is_suite_macro(name))
-        || matches!(name, "EXPECT_CALL" | "CHECK_CALLS" | "CHECK_STOPS_IN")
 }

@@ -1,6 +1,6 @@
 //! The stubs header: a paragraph for each stub, and for each variable that the source declares but does not define.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use vouchsafe_ir::{
     EXTERN_ARRAY_LENGTH, Function, Global, GlobalKind, Origin, Program, Signature, Spelling, Treatment, TypeId,
@@ -8,8 +8,9 @@ use vouchsafe_ir::{
 };
 
 use crate::layout::{LICENCE, Layout};
+use crate::merge::OldFile;
 use crate::symbols::Declarations;
-use crate::{Callback, runtime, symbols};
+use crate::{Callback, Draft, lexer, runtime, symbols};
 
 /// As many as `VS_EACH` takes.
 const MOST_RECORDED: usize = 24;
@@ -43,8 +44,49 @@ pub fn head(layout: &Layout) -> String {
     )
 }
 
+/// The paragraphs to generate beside the user's own in `old`. `user_tests` are the user's chunks of the other files.
+pub fn needed(
+    draft: &Draft,
+    declarations: &Declarations,
+    old: &OldFile,
+    user_tests: &[&[u8]],
+) -> Result<Vec<String>, String> {
+    let users = user_tests.iter().copied().chain(old.users()).collect::<Vec<_>>().join(&b'\n');
+    let rows = draft.tables.rows.iter().map(|row| &row.test);
+    let tests = draft.tests.iter().chain(rows).map(|test| test.text.as_bytes());
+    let all = tests.chain([users.as_slice()]).collect::<Vec<_>>().join(&b'\n');
+    let stub_of = |paragraph: &[u8]| lexer::first_arguments(paragraph, |name| name == "VS_STUB").pop();
+
+    // A test calls the function under test too, so only a macro's use of a name shows that it needs a stub.
+    let scripted = BTreeSet::from_iter(lexer::first_arguments(&all, is_about_a_stub));
+    let mut paragraphs = paragraphs(draft.program, declarations, &draft.callbacks, &scripted);
+
+    let mentioned: BTreeSet<&[u8]> = lexer::code(&all).iter().map(|token| token.text).collect();
+    let current: BTreeSet<String> = paragraphs.iter().filter_map(|paragraph| stub_of(paragraph.as_bytes())).collect();
+    let is_defined = |stub: &str| draft.program.functions.values().any(|it| it.name == stub && it.body.is_some());
+    let is_still_needed =
+        |stub: String| mentioned.contains(stub.as_bytes()) && !current.contains(&stub) && !is_defined(&stub);
+    let kept = old.generated().filter(|paragraph| stub_of(paragraph).is_some_and(is_still_needed));
+    paragraphs.extend(kept.map(|paragraph| String::from_utf8_lossy(paragraph).into_owned()));
+
+    let taken_over = lexer::first_arguments(&users, |name| name == "VS_STUB");
+    paragraphs.retain(|paragraph| stub_of(paragraph.as_bytes()).is_none_or(|stub| !taken_over.contains(&stub)));
+    let generated: Vec<String> = paragraphs.iter().filter_map(|paragraph| stub_of(paragraph.as_bytes())).collect();
+    match lexer::defined_functions(&users).into_iter().find(|function| generated.contains(function)) {
+        Some(function) => Err(format!(
+            "your definition of {function} clashes with the stub that the new tests need; remove or rename it"
+        )),
+        None => Ok(paragraphs),
+    }
+}
+
+fn is_about_a_stub(name: &str) -> bool {
+    (name.starts_with("STUB_") && runtime::is_suite_macro(name))
+        || matches!(name, "EXPECT_CALL" | "CHECK_CALLS" | "CHECK_STOPS_IN")
+}
+
 /// `isolated` names the same-file functions that get a stub.
-pub fn paragraphs(
+fn paragraphs(
     program: &Program,
     declarations: &Declarations,
     callbacks: &[Callback],
@@ -64,8 +106,8 @@ pub fn paragraphs(
             Treatment::Defined | Treatment::Library => None,
         });
     }
-    let mut seen = BTreeSet::new();
-    for Callback { name, ty } in callbacks.iter().filter(|callback| seen.insert(&callback.name)) {
+    // By name, so that their order does not depend on which test needed one first.
+    for Callback { name, ty } in BTreeMap::from_iter(callbacks.iter().map(|it| (&it.name, it))).into_values() {
         paragraphs.push(writer.stub(Stubbed { name, ty: Some(*ty), never_returns: false }, Role::Callback));
     }
     paragraphs

@@ -16,19 +16,20 @@ void insist(int ok) { assert(ok); }
 
 #[test]
 fn counters_and_coverage_are_those_of_the_chosen_tests() {
-    let project = Project::new(SOURCE).isolating("both");
+    let project = Project::new(SOURCE);
     let tests = numbered(&["both(0, 0);", "both(1, 1);", "both(1, 0); CHECK(0);", "loop(3);"]);
     let confirmation = project.confirm(&tests, &[test("case_0", "both(1, 0);")]);
     let first_counters = |index: usize| match &confirmation.tests[index] {
         Outcome::Passed { counters } => counters.iter().map(|(&id, counts)| (id, counts[0])).collect::<Vec<_>>(),
-        Outcome::Failed { message, .. } => panic!("{message}"),
+        other => panic!("{other:?}"),
     };
     let (both, looping) = (project.function("both"), project.function("loop"));
     assert_eq!(first_counters(1), [(both, 1)]);
     assert_eq!(first_counters(3), [(both, 3), (looping, 1)]);
 
     let covered = |kept: [bool; 4]| {
-        let LlvmCov { branches_covered, conditions, conditions_covered, .. } = confirmation.llvm_cov(&kept).unwrap();
+        let LlvmCov { branches_covered, conditions, conditions_covered, .. } =
+            vouchsafe_c_suite::llvm_cov(&[(&confirmation, &kept)]).unwrap();
         assert_eq!(conditions, 2);
         (branches_covered, conditions_covered)
     };

@@ -5,7 +5,7 @@ mod common;
 use common::{Project, message, numbered};
 
 fn device() -> Project {
-    Project::new(include_str!("sources/device.c")).isolating("scale").with_callback("stub_hook", "apply")
+    Project::new(include_str!("sources/device.c")).with_callback("stub_hook", "apply")
 }
 
 #[test]

@@ -37,9 +37,8 @@ fn passes(count: usize) -> (bool, String) {
 
 #[test]
 fn the_same_draft_gives_the_same_bytes_whatever_was_there() {
-    let (fresh, reused) = (Project::new(SOURCE), Project::new(SOURCE).isolating("scale"));
+    let (fresh, reused) = (Project::new(SOURCE), Project::new(SOURCE));
     reused.write(&[routed()], &[test("fault", "apply(0);")]).unwrap();
-    let reused = Project { isolated: Vec::new(), ..reused };
     for project in [&fresh, &reused] {
         let written = project.write(&plain(), &[]).unwrap();
         assert!(written.kept_tests.is_empty() && written.left_alone.is_empty());
@@ -90,11 +89,10 @@ fn line_ends_and_a_byte_order_mark_are_no_edit() {
 
 #[test]
 fn kept_tests_keep_their_callbacks_and_routes() {
-    let project =
-        Project::new(SOURCE).isolating("scale").with_callback("stub_hook", "apply").with_callback("stub_idle", "apply");
+    let project = Project::new(SOURCE).with_callback("stub_hook", "apply").with_callback("stub_idle", "apply");
     project.write(&[routed(), test("hooked", "CHECK_EQ(apply(stub_hook), 0);")], &[]).unwrap();
     project.edit(TESTS, |text| text.replace("Shows", "Really shows"));
-    let project = Project { isolated: Vec::new(), callbacks: Vec::new(), ..project };
+    let project = Project { callbacks: Vec::new(), ..project };
     for _ in 0..2 {
         project.write(&plain(), &[]).unwrap();
         assert_eq!(project.make(&["check"]), passes(4));
@@ -150,7 +148,7 @@ fn a_refusal_says_why_and_changes_nothing() {
 
 #[test]
 fn only_routed_tests_need_a_refresh_after_an_edit() {
-    let project = Project::new(SOURCE).isolating("scale");
+    let project = Project::new(SOURCE);
     project.write(&[plain().as_slice(), &[routed()]].concat(), &[]).unwrap();
     assert_eq!(project.make(&["-B", "check"]), passes(3));
 
@@ -159,11 +157,11 @@ fn only_routed_tests_need_a_refresh_after_an_edit() {
     for expected in ["asked to refresh .", "STUB_INSTEAD(scale): the source has changed", "2 passed, 1 failed"] {
         assert!(said.contains(expected), "{said}");
     }
-    vouchsafe_c_suite::refresh(&project.suite()).unwrap();
+    project.refresh();
     assert_eq!(project.make(&["check"]), passes(3));
 
     fs::write(&project.source, SOURCE.replace("scale(sample())", "7")).unwrap();
-    vouchsafe_c_suite::refresh(&project.suite()).unwrap();
+    project.refresh();
     assert!(project.make(&["check"]).1.contains("no call to it that can be routed"));
 }
 

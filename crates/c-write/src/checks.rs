@@ -64,9 +64,12 @@ impl Scene<'_, '_> {
     pub fn checks(&self, result: Option<&str>, watched: &[Write]) -> Vec<String> {
         let mut checker =
             Checker { scene: self, writes: BTreeMap::new(), followed: BTreeSet::new(), checks: Vec::new() };
-        self.record.writes.iter().for_each(|write| checker.writes.entry(write.object).or_default().push(*write));
+        self.record.writes[self.record.prepared_writes..]
+            .iter()
+            .for_each(|write| checker.writes.entry(write.object).or_default().push(*write));
         result.into_iter().for_each(|name| checker.check_result(name));
         checker.check_memory(watched);
+        checker.check_handles();
         let mut ranked: Vec<_> = checker.checks.into_iter().enumerate().collect();
         ranked.sort_by_key(|(order, (worth, _))| (*worth, *order));
         let changed = ranked.iter().filter(|check| check.1.0 != Worth::Unchanged).count();
@@ -91,6 +94,26 @@ impl Checker<'_, '_, '_> {
         let view =
             View { object: whole.object, element: signature.result, origin: 0, name: "", place: &place, depth: 0 };
         self.check_parts(&view, &[whole], Worth::Result);
+    }
+
+    /// What the call under test did to the objects that earlier calls made.
+    fn check_handles(&mut self) {
+        let (scene, machine) = (self.scene, self.scene.machine);
+        for (index, handle) in machine.handles.iter().enumerate() {
+            let (object, name) = (object_of(handle.pointer), &scene.handle_names[&index]);
+            if scene.actors.contains_key(&object) || !self.followed.insert(object) {
+                continue;
+            }
+            let place = |index, path: &[Step]| match handle.is_declared {
+                true => format!("{name}{}", path_text(scene.types, path)),
+                false => scene.through(name, index, path),
+            };
+            let origin = offset_of(handle.pointer);
+            let view = View { object, element: handle.pointee, origin, name, place: &place, depth: 0 };
+            let within = origin..origin + scene.types[handle.pointee].size as i64;
+            let written = self.writes.get(&object).into_iter().flatten().filter(|it| within.contains(&it.offset));
+            self.check_parts(&view, &Vec::from_iter(written.copied()), Worth::Written);
+        }
     }
 
     fn check_memory(&mut self, watched: &[Write]) {
@@ -264,7 +287,9 @@ impl Checker<'_, '_, '_> {
     fn check_pointer(&mut self, place: &str, word: u64, pointee: TypeId, worth: Worth, depth: u32) {
         let (scene, types, machine) = (self.scene, self.scene.types, self.scene.machine);
         let (object, shape) = (object_of(word), machine.shape(object_of(word)));
-        if shape.is_some_and(|shape| shape.is_dead) {
+        // A call that stops in a stub leaves its locals behind too.
+        let is_left = machine.stop.is_some() && machine.handles.iter().all(|it| object_of(it.pointer) != object);
+        if shape.is_some_and(|shape| shape.is_dead || (shape.storage == Storage::Local && is_left)) {
             return;
         }
         if let Some(target) = scene.pointer(word, pointee) {
@@ -289,7 +314,9 @@ impl Checker<'_, '_, '_> {
                 place: &through,
                 depth: depth + 1,
             };
-            let ahead = self.writes.get(&object).into_iter().flatten().filter(|write| write.offset >= view.origin);
+            // What an earlier call wrote says which object this is.
+            let ahead =
+                scene.record.writes.iter().filter(|write| write.object == object && write.offset >= view.origin);
             self.check_parts(&view, &ahead.copied().collect::<Vec<_>>(), Worth::Written);
         }
     }

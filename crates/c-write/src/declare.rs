@@ -158,16 +158,7 @@ impl Scene<'_, '_> {
         let is_array = actor.form == Form::Array || count > 1 || (actor.form == Form::Allocated && size == 1);
         let initialiser = self.initialiser(actor.element, is_array, items, name)?;
         let aligned = if actor.align == 0 { String::new() } else { format!(" ALIGNED({})", actor.align) };
-        let pointer = || {
-            self.declaration(
-                actor.element,
-                &if self.types[actor.element].spelling.as_ref()?.after.is_empty() {
-                    format!("*{name}")
-                } else {
-                    format!("(*{name})")
-                },
-            )
-        };
+        let pointer = || self.pointer_declaration(actor.element, name);
         Some(match actor.form {
             Form::Flexible => {
                 format!("{} = (void *)NEW_ARRAY(char, {}, {{ 0 }});", pointer()?, actor.end - actor.start)

@@ -7,10 +7,15 @@ mod literal;
 mod naming;
 mod scene;
 mod script;
+mod skeleton;
 mod spellings;
 mod stubbing;
+mod table;
+mod unity;
 mod writer;
 
 pub use naming::{comment_text, slug};
-pub use script::Script;
+pub use script::{Script, comment};
+pub use skeleton::{skeleton, table_skeleton};
+pub use table::{Row, TableError, rows};
 pub use writer::{Aim, Writer};

@@ -4,7 +4,9 @@ use std::cell::{Cell, RefCell};
 use std::collections::{BTreeMap, BTreeSet};
 
 use vouchsafe_c_suite::is_suite_macro;
-use vouchsafe_exec::{Holder, Machine, ObjectId, Record, Referent, Role, Setting, Stop, Storage, element_at};
+use vouchsafe_exec::{
+    Handle, Holder, Machine, ObjectId, Passed, Record, Referent, Role, Setting, Stop, Storage, element_at,
+};
 use vouchsafe_ir::{Class, Global, GlobalKind, Origin, Partner, Step, TypeId, TypeKind, Types};
 use vouchsafe_solve::{Var, address, from_float, object_of, offset_of, signed};
 
@@ -55,6 +57,7 @@ pub(crate) struct Scene<'a, 'p> {
     pub actors: BTreeMap<ObjectId, Actor>,
     /// The actors that the test declares, each after those that it points to, cycles apart.
     pub declared: Vec<ObjectId>,
+    pub handle_names: BTreeMap<usize, String>,
     spellings: Spellings<'p>,
     names: RefCell<BTreeSet<String>>,
 }
@@ -74,6 +77,7 @@ impl<'a, 'p> Scene<'a, 'p> {
             settings,
             actors: BTreeMap::new(),
             declared: Vec::new(),
+            handle_names: BTreeMap::new(),
             spellings: Spellings::new(machine),
             names: RefCell::default(),
         };
@@ -95,11 +99,20 @@ impl<'a, 'p> Scene<'a, 'p> {
         for setting in record.settings.iter().filter(|setting| is_root(setting.cell.holder) && setting.matters) {
             scene.introduce_target(setting)?;
         }
-        for &param in record.invocations.iter().flat_map(|invocation| &invocation.params) {
-            if machine.inputs.declared_type(param).is_some_and(|ty| types.class(ty).is_none()) {
+        for passed in record.invocations.iter().flat_map(|invocation| &invocation.params) {
+            if let Passed::Input(param) = *passed
+                && machine.inputs.declared_type(param).is_some_and(|ty| types.class(ty).is_none())
+            {
                 scene.introduce(param, 0..0)?;
             }
         }
+        let name = |&Handle { made_for: (function, param), .. }| {
+            scene.fresh_name(&machine.inputs.param_name(machine.image.function_id(function), param))
+        };
+        // The arguments of the call under test get the plainest names.
+        let mut order = Vec::from_iter(0..machine.handles.len());
+        order.sort_by_key(|&handle| machine.handles[handle].made_for.0 != machine.inputs.function);
+        scene.handle_names = order.into_iter().map(|handle| (handle, name(&machine.handles[handle]))).collect();
         Some(scene)
     }
 
@@ -320,8 +333,20 @@ impl<'a, 'p> Scene<'a, 'p> {
                 let element = global.ty.filter(|_| matches!(global.kind, GlobalKind::Defined | GlobalKind::Extern))?;
                 self.pointer_into(&Actor::global(global, element, Vec::new()), offset, pointee)
             }
-            _ => self.pointer_into(self.actors.get(&id)?, offset, pointee),
+            _ if let Some(actor) = self.actors.get(&id) => self.pointer_into(actor, offset, pointee),
+            _ => Some(self.handle(machine.handles.iter().position(|handle| handle.pointer == word)?)),
         }
+    }
+
+    /// The pointer to an object that calls have made.
+    pub fn handle(&self, handle: usize) -> String {
+        format!("{}{}", if self.machine.handles[handle].is_declared { "&" } else { "" }, self.handle_names[&handle])
+    }
+
+    /// A declaration of a pointer to `pointee`.
+    pub fn pointer_declaration(&self, pointee: TypeId, name: &str) -> Option<String> {
+        let is_plain = self.types[pointee].spelling.as_ref()?.after.is_empty();
+        self.declaration(pointee, &if is_plain { format!("*{name}") } else { format!("(*{name})") })
     }
 
     fn pointer_into(&self, actor: &Actor, offset: i64, pointee: TypeId) -> Option<String> {

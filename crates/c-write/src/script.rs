@@ -2,7 +2,10 @@
 
 use std::collections::BTreeSet;
 
+use vouchsafe_c_suite::Style;
 use vouchsafe_ir::FunctionId;
+
+use crate::unity;
 
 const WIDTH: usize = 110;
 
@@ -55,8 +58,13 @@ impl Script {
         self.expectations.clear();
     }
 
+    /// All that decides what the code under test does, without the checks.
+    pub fn arrangement(&self) -> String {
+        [&self.set_up[..], &self.warm_ups, std::slice::from_ref(&self.call)].concat().join("\n")
+    }
+
     /// The whole test. Each line of `comment` must be safe inside a C comment.
-    pub fn text(&self, name: &str, comment: &[String]) -> String {
+    pub fn text(&self, name: &str, comment: &[String], style: &Style) -> String {
         let expectations = self.expectations.iter().map(|Expectation { stub, arguments }| {
             let known = arguments.iter().any(Option::is_some);
             let listed: String =
@@ -76,16 +84,20 @@ impl Script {
         let paragraphs = [
             self.set_up.iter().cloned().chain(expectations).collect(),
             [&self.warm_ups[..], &[call]].concat(),
-            self.checks.clone(),
+            self.checks.iter().map(|check| unity::check(check, style)).collect(),
         ];
         let paragraphs: Vec<String> = paragraphs
             .iter()
             .filter(|lines: &&Vec<String>| !lines.is_empty())
             .map(|lines| lines.iter().map(|line| wrap(line)).collect())
             .collect();
-        let comment = if comment.is_empty() { String::new() } else { format!("/* {} */\n", comment.join("\n * ")) };
-        format!("{comment}TEST({name})\n{{\n{}}}\n", paragraphs.join("\n"))
+        format!("{}{}\n{{\n{}}}\n", self::comment(comment), unity::heading(name, style), paragraphs.join("\n"))
     }
+}
+
+/// What stands above a test.
+pub fn comment(lines: &[String]) -> String {
+    if lines.is_empty() { String::new() } else { format!("/* {} */\n", lines.join("\n * ")) }
 }
 
 /// An indented statement, broken after commas where it is too long.

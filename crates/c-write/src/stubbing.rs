@@ -216,11 +216,12 @@ impl Scene<'_, '_> {
     /// The calls to expect, and the checks on the calls after those.
     pub fn expected_calls(&self) -> (Vec<Expectation>, Vec<String>) {
         let is_pure = |stub| matches!(self.machine.image.referent(stub), Referent::Function(it) if self.machine.program.functions[it].is_pure);
-        let calls = &self.record.calls;
+        let calls = &self.record.calls[self.record.prepared_calls..];
         // A compiler may merge or drop the calls of a pure function.
         let listed = if calls.iter().any(|it| is_pure(it.call.stub)) { 0 } else { MOST_EXPECTED };
-        let counted = self.call_totals().into_iter().filter(|total| !is_pure(total.0)).take(MOST_COUNTED);
-        let checks = if calls.len() > listed {
+        let is_counted = |&(stub, _): &(ObjectId, u32)| !is_pure(stub) && calls.iter().any(|it| it.call.stub == stub);
+        let counted = self.call_totals().into_iter().filter(is_counted).take(MOST_COUNTED);
+        let checks = if calls.len() > listed || self.record.prepared_calls > 0 {
             counted.map(|(stub, total)| format!("CHECK_CALLS({}, {total});", self.stub(stub))).collect()
         } else if self.writer.may_call_stubs(self.machine) {
             vec!["CHECK_NO_OTHER_CALLS();".to_owned()]
@@ -228,6 +229,14 @@ impl Scene<'_, '_> {
             Vec::new()
         };
         (calls.iter().take(listed).map(|call| self.expectation(call)).collect(), checks)
+    }
+
+    /// A check that the call under test calls no stub.
+    pub fn no_further_calls(&self) -> String {
+        match self.call_totals().first() {
+            Some(&(stub, total)) => format!("CHECK_CALLS({}, {total});", self.stub(stub)),
+            None => "CHECK_NO_OTHER_CALLS();".to_owned(),
+        }
     }
 
     fn expectation(&self, recorded: &RecordedCall) -> Expectation {

@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
 
 use vouchsafe_c_suite::Callback;
-use vouchsafe_exec::{Holder, Invocation, Machine, ObjectId, Role, Setting, Stop, Write};
+use vouchsafe_exec::{Holder, Invocation, Machine, ObjectId, Passed, Role, Setting, Stop, Write};
 use vouchsafe_ir::{FunctionId, Partner, Program, TypeId};
 use vouchsafe_solve::object_of;
 
@@ -27,13 +27,17 @@ pub struct Writer<'p> {
     pub(crate) literals: Literals<'p>,
     /// The stub for each name and type of function pointer.
     callbacks: RefCell<BTreeMap<(String, TypeId), Callback>>,
+    /// The names that the tests of an earlier run gave such stubs, each with its type.
+    reserved: BTreeMap<String, String>,
     calls_stubs: RefCell<BTreeMap<FunctionId, bool>>,
 }
 
 impl<'p> Writer<'p> {
-    pub fn new(program: &'p Program) -> Self {
+    /// `reserved` is what [`Self::callback_types`] said in an earlier run.
+    pub fn new(program: &'p Program, reserved: BTreeMap<String, String>) -> Self {
         Self {
             program,
+            reserved,
             literals: Literals::new(program),
             callbacks: RefCell::default(),
             calls_stubs: RefCell::default(),
@@ -43,6 +47,17 @@ impl<'p> Writer<'p> {
     /// The stubs for function pointers that the scripts so far need.
     pub fn callbacks(&self) -> Vec<Callback> {
         self.callbacks.borrow().values().cloned().collect()
+    }
+
+    pub fn callback_types(&self) -> BTreeMap<String, String> {
+        let current = self.callbacks().into_iter().map(|it| (it.name, self.type_text(it.ty)));
+        self.reserved.clone().into_iter().chain(current).collect()
+    }
+
+    fn type_text(&self, ty: TypeId) -> String {
+        let types = &self.program.types;
+        let spelling = types[types[ty].canonical].spelling.as_ref().or(types[ty].spelling.as_ref());
+        spelling.map(|spelling| spelling.declare("")).unwrap_or_default()
     }
 
     pub(crate) fn may_call_stubs(&self, machine: &Machine) -> bool {
@@ -61,7 +76,9 @@ impl<'p> Writer<'p> {
         if !callbacks.contains_key(&key) {
             let base = format!("fake_{}", key.0.trim_start_matches('_'));
             let is_free = |name: &String| {
-                !self.program.reserved_names.contains(name) && callbacks.values().all(|it| it.name != *name)
+                !self.program.reserved_names.contains(name)
+                    && callbacks.values().all(|it| it.name != *name)
+                    && self.reserved.get(name).is_none_or(|old| *old == self.type_text(ty))
             };
             let name = std::iter::once(base.clone())
                 .chain((2..).map(|number| format!("{base}_{number}")))
@@ -92,28 +109,32 @@ impl<'p> Writer<'p> {
             _ => None,
         };
         // With nothing else to see, the test still shows that the function returns and calls nothing.
-        if checks.is_empty() && wrapper.is_none() && scene.record.calls.is_empty() && matches!(aim, Aim::Test { .. }) {
-            checks.push("CHECK_NO_OTHER_CALLS();".to_owned());
+        if checks.is_empty() && wrapper.is_none() && expectations.is_empty() && matches!(aim, Aim::Test { .. }) {
+            checks.push(scene.no_further_calls());
         }
         let stubs = scene.stub_scripts()?;
-        let (mut inlined, mut warm_ups) = (BTreeSet::new(), Vec::new());
+        let (mut inlined, mut earlier_calls) = (BTreeSet::new(), Vec::new());
         let (last, earlier) = scene.record.invocations.split_last()?;
         let counter = scene.fresh_name("round");
         for invocation in earlier {
-            let call = scene.call(&function.name, invocation, &mut inlined)?;
-            warm_ups.extend(match invocation.times {
-                times @ ..=2 => vec![format!("{call};"); times as usize],
-                times => vec![format!("for ({counter} = 0; {counter} < {times}; {counter}++)"), format!("    {call};")],
-            });
+            earlier_calls.extend(scene.earlier_call(invocation, &counter, &mut inlined)?);
         }
-        let call = scene.call(&function.name, last, &mut inlined)?;
+        let call = scene.call(last, &mut inlined)?;
         let mut set_up = scene.set_up(&inlined)?;
-        let constructs_state = scene.actors.iter().any(|(id, actor)| {
-            let is_buffer = machine.inputs.role(*id).is_some() && self.program.types.class(actor.element).is_some();
-            !is_buffer && (!actor.items.is_empty() || machine.inputs.role(*id).is_some())
-        });
+        let is_through_api = machine.inputs.is_through_api;
+        let constructs_state = !is_through_api
+            && scene.actors.iter().any(|(id, actor)| {
+                let is_buffer = machine.inputs.role(*id).is_some() && self.program.types.class(actor.element).is_some();
+                !is_buffer && (!actor.items.is_empty() || machine.inputs.role(*id).is_some())
+            });
+        for (index, handle) in machine.handles.iter().enumerate().filter(|(_, handle)| handle.is_declared) {
+            set_up.push(format!("{} = {{ 0 }};", scene.declaration(handle.pointee, &scene.handle_names[&index])?));
+        }
         set_up.extend(earlier.iter().any(|it| it.times > 2).then(|| format!("long {counter};")));
         set_up.extend(stubs);
+        let (preparation, warm_ups) =
+            if is_through_api { (earlier_calls, Vec::new()) } else { (Vec::new(), earlier_calls) };
+        set_up.extend(preparation);
         let result = declaration.map(|declaration| (result, declaration));
         Some(Script {
             set_up,
@@ -130,10 +151,41 @@ impl<'p> Writer<'p> {
 }
 
 impl Scene<'_, '_> {
+    /// The statements of a call that comes before the one under test.
+    fn earlier_call(
+        &self,
+        invocation: &Invocation,
+        counter: &str,
+        inlined: &mut BTreeSet<ObjectId>,
+    ) -> Option<Vec<String>> {
+        let call = self.call(invocation, inlined)?;
+        let Some(handle) = invocation.makes else {
+            return Some(match invocation.times {
+                times @ ..=2 => vec![format!("{call};"); times as usize],
+                times => vec![format!("for ({counter} = 0; {counter} < {times}; {counter}++)"), format!("    {call};")],
+            });
+        };
+        let pointee = self.machine.handles[handle].pointee;
+        let qualifier = if self.types[pointee].is_const { "const " } else { "" };
+        let declaration = format!("{qualifier}{}", self.pointer_declaration(pointee, &self.handle_names[&handle])?);
+        Some(match invocation.params.contains(&Passed::Output) {
+            true => vec![format!("{declaration} = NULL;"), format!("{call};")],
+            false => vec![format!("{declaration} = {call};")],
+        })
+    }
+
     /// The call's expression. Adds the strings that it writes as literals to `inlined`.
-    fn call(&self, function: &str, invocation: &Invocation, inlined: &mut BTreeSet<ObjectId>) -> Option<String> {
-        let mut arguments = Vec::new();
-        for (index, &param) in invocation.params.iter().enumerate() {
+    fn call(&self, invocation: &Invocation, inlined: &mut BTreeSet<ObjectId>) -> Option<String> {
+        let (function, mut arguments) = (&self.machine.program.functions[invocation.function].name, Vec::new());
+        for (index, &passed) in invocation.params.iter().enumerate() {
+            let Passed::Input(param) = passed else {
+                arguments.push(match passed {
+                    Passed::Handle(handle) => self.handle(handle),
+                    Passed::Output => format!("&{}", self.handle_names[&invocation.makes?]),
+                    _ => "NULL".to_owned(),
+                });
+                continue;
+            };
             let ty = self.machine.inputs.declared_type(param)?;
             if self.types.class(ty).is_none() {
                 arguments.push(self.actors.get(&param)?.name.clone());

@@ -2,12 +2,12 @@
 
 use std::path::PathBuf;
 
-use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::builder::{NonEmptyStringValueParser, PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand, ValueEnum};
-use vouchsafe_engine::{Isolate, Options};
+use vouchsafe_engine::{Isolate, LARGEST_BUDGET};
+use vouchsafe_evidence::Criterion;
+use vouchsafe_project::StyleName;
 use vouchsafe_report::{Format, Threshold};
-
-const LARGEST_BUDGET: f64 = 86_400.0;
 
 /// Generates MC/DC unit tests for C.
 #[derive(Parser)]
@@ -19,58 +19,122 @@ pub struct Arguments {
 
 #[derive(Subcommand)]
 pub enum Command {
-    /// Write a unit suite for a C file, and confirm it natively
-    Gen(Gen),
+    /// Write a vouchsafe.toml for the project in the current folder
+    Init {
+        /// The project's compile_commands.json [default: the nearest below the current folder]
+        #[arg(short = 'p', long, value_name = "FILE")]
+        compile_commands: Option<PathBuf>,
+    },
+    /// Measure the tests that you already have, so that `gen` writes only what is missing
+    Cover(Cover),
+    /// Write a unit suite for a C file or a whole project, and confirm it natively
+    Gen(Box<Gen>),
+    /// Run a suite, and show each change of behaviour as expected against actual
+    Check(Check),
+    /// Accept changes of behaviour, and add tests for new goals
+    Update(Update),
+    /// Say that tests verify a requirement
+    Approve(Approve),
+    /// Give stubs and the beginning of a test that you are to write, in C or as a table
+    Scaffold(Scaffold),
     /// Write the evidence of one or more suites as HTML and as files for CI
     Report(Report),
     /// Tell how the goals of one line are tested, proved or justified, or why they are open
     Explain(Explain),
-    /// Find a suite's same-file stubs again after the source was edited (its Makefile calls this)
+    /// Bring a suite's same-file stubs and tables up to date (its Makefile calls this)
     Refresh {
         /// The suite's folder
         dir: PathBuf,
     },
+    /// Does one file of a project
+    #[command(hide = true)]
+    Worker,
+    /// Stands for the C compiler during `cover`
+    #[command(hide = true)]
+    Compiler {
+        #[arg(last = true)]
+        arguments: Vec<String>,
+    },
+}
+
+/// What is under test, and where its tests go.
+#[derive(Args)]
+pub struct Subject {
+    /// Take the files and their flags from this compile_commands.json, or from the one in this folder
+    #[arg(short = 'p', long, value_name = "FILE")]
+    pub compile_commands: Option<PathBuf>,
+    /// The suite's folder [default: tests/NAME for NAME.c, tests/vouchsafe for a project]
+    #[arg(long, value_name = "DIR")]
+    pub out: Option<PathBuf>,
+    /// Only this function; may be repeated
+    #[arg(long = "function", value_name = "NAME")]
+    pub functions: Vec<String>,
+    /// What the tests are written in [default: what the suite has, or plain]
+    #[arg(long, value_enum)]
+    pub style: Option<Spelling>,
+    /// The folder of unity.c, for --style unity [default: the nearest below the current folder]
+    #[arg(long, value_name = "DIR")]
+    pub unity: Option<PathBuf>,
+    /// Assumptions, justifications and project [default: the nearest vouchsafe.toml]
+    #[arg(long, value_name = "FILE")]
+    pub config: Option<PathBuf>,
+    /// Flags that the files need to compile, such as -I and -D
+    #[arg(last = true, value_name = "CFLAGS")]
+    pub flags: Vec<String>,
 }
 
 #[derive(Args)]
 pub struct Gen {
-    /// The C file, as it is
-    file: PathBuf,
-    /// The suite's folder [default: tests/NAME, for NAME.c]
-    #[arg(long, value_name = "DIR")]
-    out: Option<PathBuf>,
-    /// Search time for an average function
-    #[arg(long, value_name = "SECONDS", default_value_t = 2.0, value_parser = budget)]
-    budget: f64,
-    /// Write tests only for this function; may be repeated
-    #[arg(long = "function", value_name = "NAME")]
-    functions: Vec<String>,
-    /// When to stub a function of the same file
-    #[arg(long, value_enum, default_value_t = Isolation::Needed)]
-    isolate: Isolation,
-    /// The form of MC/DC to aim for
-    #[arg(long, value_enum, default_value_t = Mcdc::UniqueCause)]
-    mcdc: Mcdc,
-    /// Assumptions and justifications [default: the nearest vouchsafe.toml at or above the file]
-    #[arg(long, value_name = "FILE")]
-    config: Option<PathBuf>,
-    /// Threads to search with [default: one for each core]
-    #[arg(long, short, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
-    jobs: Option<u16>,
-    /// The same seed gives the same suite
-    #[arg(long, value_name = "N", default_value_t = 0)]
-    seed: u64,
+    /// C files or headers, as they are, or folders of them [default: the project of vouchsafe.toml]
+    #[arg(value_name = "FILE")]
+    pub files: Vec<PathBuf>,
+    #[command(flatten)]
+    pub subject: Subject,
+    /// Leave out the files and folders that match, from the project's root; may be repeated
+    #[arg(long, value_name = "PATTERN")]
+    pub exclude: Vec<String>,
+    /// Search time for an average function [default: 2]
+    #[arg(long, value_name = "SECONDS", value_parser = budget)]
+    pub budget: Option<f64>,
+    /// When to stub a function of the same file [default: needed]
+    #[arg(long, value_enum)]
+    pub isolate: Option<Isolation>,
+    /// The form of MC/DC to aim for [default: unique-cause]
+    #[arg(long, value_enum)]
+    pub mcdc: Option<Mcdc>,
+    /// Build all state with calls of public functions: fill no struct, set no variable, call nothing static
+    #[arg(long, conflicts_with = "isolate")]
+    pub through_api: bool,
+    /// Throw away the generated tests that nobody has edited or approved, and search again
+    #[arg(long)]
+    pub fresh: bool,
+    #[command(flatten)]
+    pub jobs: Jobs,
+    /// The same seed gives the same suite [default: 0]
+    #[arg(long, value_name = "N")]
+    pub seed: Option<u64>,
     /// Prove nothing, and search until the budget is spent: a cross-check of another run's proofs
     #[arg(long)]
-    search_only: bool,
+    pub search_only: bool,
     /// Also list and reproduce findings that need a broken contract or an invented state
     #[arg(long)]
-    all_findings: bool,
+    pub all_findings: bool,
     #[command(flatten)]
     pub gate: Gate,
-    /// Flags that the file needs to compile, such as -I and -D
-    #[arg(last = true, value_name = "CFLAGS")]
-    flags: Vec<String>,
+}
+
+#[derive(Args, Clone, Copy)]
+pub struct Jobs {
+    /// How many cores to use [default: all]
+    #[arg(long, short, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
+    jobs: Option<u16>,
+}
+
+impl Jobs {
+    /// 0 for one on each core.
+    pub fn count(self) -> usize {
+        self.jobs.map_or(0, usize::from)
+    }
 }
 
 #[derive(Args, Clone, Copy)]
@@ -81,11 +145,88 @@ pub struct Gate {
 }
 
 #[derive(Args)]
+pub struct Cover {
+    /// What reports call these tests; a measurement replaces the one of the same name
+    #[arg(long, default_value = "existing tests", value_parser = NonEmptyStringValueParser::new())]
+    pub name: String,
+    /// Count them as requirement-based, traced to this; may be repeated
+    #[arg(long = "requirement", value_name = "ID", value_parser = identifier)]
+    pub requirements: Vec<String>,
+    /// Read this .profdata or .profraw, and run nothing; may be repeated
+    #[arg(long = "profile", value_name = "FILE", requires = "objects", conflicts_with = "command")]
+    pub profiles: Vec<PathBuf>,
+    /// A program or library that the profile is of; may be repeated
+    #[arg(long = "object", value_name = "FILE", requires = "profiles")]
+    pub objects: Vec<PathBuf>,
+    /// A command that builds the tests from scratch and runs them
+    #[arg(last = true, required_unless_present = "profiles")]
+    pub command: Vec<String>,
+}
+
+#[derive(Args)]
+pub struct Check {
+    /// A suite's or a project's folder [default: the project's]
+    pub dir: Option<PathBuf>,
+    #[command(flatten)]
+    pub jobs: Jobs,
+}
+
+#[derive(Args)]
+pub struct Update {
+    /// A suite's or a project's folder [default: the project's]
+    pub dir: Option<PathBuf>,
+    /// Accept only this test's change; may be repeated [default: all]
+    #[arg(long = "test", value_name = "NAME")]
+    pub tests: Vec<String>,
+    /// Ask about each change
+    #[arg(long, short, conflicts_with = "tests")]
+    pub interactive: bool,
+    /// Accept no change: only add tests, and count again
+    #[arg(long, conflicts_with_all = ["tests", "interactive"])]
+    pub accept_none: bool,
+    /// Also rewrite the comments whose line numbers are out of date
+    #[arg(long)]
+    pub comments: bool,
+    #[command(flatten)]
+    pub jobs: Jobs,
+    #[command(flatten)]
+    pub gate: Gate,
+}
+
+#[derive(Args)]
+pub struct Approve {
+    /// A suite's or a project's folder
+    pub dir: PathBuf,
+    #[arg(value_name = "TEST", required = true)]
+    pub tests: Vec<String>,
+    /// The requirement that they verify; may be repeated
+    #[arg(long = "requirement", value_name = "ID", required_unless_present = "withdraw", value_parser = identifier)]
+    pub requirements: Vec<String>,
+    /// Who has reviewed them
+    #[arg(long, value_name = "NAME", required_unless_present = "withdraw", value_parser = identifier)]
+    pub by: Option<String>,
+    /// Take their approvals back
+    #[arg(long, conflicts_with_all = ["requirements", "by"])]
+    pub withdraw: bool,
+}
+
+#[derive(Args)]
+pub struct Scaffold {
+    /// The C file, as it is
+    pub file: PathBuf,
+    /// Give a table of inputs and expected values, and no C
+    #[arg(long)]
+    pub csv: bool,
+    #[command(flatten)]
+    pub subject: Subject,
+}
+
+#[derive(Args)]
 pub struct Report {
-    /// Suites' folders; several make one project
-    #[arg(value_name = "DIR", required = true)]
+    /// Folders of suites or of a project [default: the project's]
+    #[arg(value_name = "DIR")]
     pub suites: Vec<PathBuf>,
-    /// The report's folder [default: DIR/report for one suite, vouchsafe-report for several]
+    /// The report's folder [default: DIR/report for one folder, vouchsafe-report for several]
     #[arg(long, value_name = "DIR")]
     pub out: Option<PathBuf>,
     /// What to write, separated by commas [default: all]
@@ -106,7 +247,7 @@ pub struct Explain {
 }
 
 #[derive(Clone, Copy, ValueEnum)]
-enum Isolation {
+pub enum Isolation {
     /// Always run the real one
     Never,
     /// Only for goals that the search with the real one did not meet
@@ -116,16 +257,56 @@ enum Isolation {
 }
 
 #[derive(Clone, Copy, ValueEnum)]
-enum Mcdc {
+pub enum Mcdc {
     /// A pair differs in one evaluated condition
     UniqueCause,
     /// Other conditions may differ where they have no effect
     Masking,
 }
 
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Spelling {
+    /// The suite's own macros, which need nothing else
+    Plain,
+    /// Functions and assertions of the Unity framework
+    Unity,
+}
+
+impl From<Isolation> for Isolate {
+    fn from(isolation: Isolation) -> Self {
+        match isolation {
+            Isolation::Never => Self::Never,
+            Isolation::Needed => Self::Needed,
+            Isolation::Always => Self::Always,
+        }
+    }
+}
+
+impl From<Mcdc> for Criterion {
+    fn from(mcdc: Mcdc) -> Self {
+        match mcdc {
+            Mcdc::UniqueCause => Self::UniqueCause,
+            Mcdc::Masking => Self::Masking,
+        }
+    }
+}
+
+impl From<Spelling> for StyleName {
+    fn from(spelling: Spelling) -> Self {
+        match spelling {
+            Spelling::Plain => Self::Plain,
+            Spelling::Unity => Self::Unity,
+        }
+    }
+}
+
 fn budget(text: &str) -> Result<f64, String> {
     let seconds = text.parse().ok().filter(|&seconds| seconds > 0.0 && seconds <= LARGEST_BUDGET);
     seconds.ok_or_else(|| format!("expected a number of seconds above 0 and at most {LARGEST_BUDGET}"))
+}
+
+fn identifier(text: &str) -> Result<String, &'static str> {
+    Some(text.trim().to_owned()).filter(|text| !text.is_empty()).ok_or("it is empty")
 }
 
 fn format() -> impl TypedValueParser<Value = Format> {
@@ -138,30 +319,4 @@ fn place(text: &str) -> Result<(PathBuf, u32), &'static str> {
     place
         .filter(|(file, line)| file.file_name().is_some() && *line > 0)
         .ok_or("expected a file and a line, such as heater.c:27")
-}
-
-impl Gen {
-    pub fn into_options(self) -> Options {
-        Options {
-            out: self.out.unwrap_or_else(|| PathBuf::from("tests").join(self.file.file_stem().unwrap_or_default())),
-            source: self.file,
-            flags: self.flags,
-            budget: self.budget,
-            seed: self.seed,
-            jobs: self.jobs.map_or(0, usize::from),
-            functions: self.functions,
-            isolate: match self.isolate {
-                Isolation::Never => Isolate::Never,
-                Isolation::Needed => Isolate::Needed,
-                Isolation::Always => Isolate::Always,
-            },
-            criterion: match self.mcdc {
-                Mcdc::UniqueCause => vouchsafe_evidence::Criterion::UniqueCause,
-                Mcdc::Masking => vouchsafe_evidence::Criterion::Masking,
-            },
-            config: self.config,
-            search_only: self.search_only,
-            all_findings: self.all_findings,
-        }
-    }
 }

@@ -1,26 +1,27 @@
 //! The `vouchsafe` command.
 
 mod arguments;
+mod commands;
 mod progress;
 mod summary;
+mod target;
 
+use std::ffi::OsString;
 use std::io::Write;
-use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::Parser;
 use vouchsafe_evidence::Results;
-use vouchsafe_report::{Format, Ignored, Project, Story, Unit, printable};
+use vouchsafe_report::printable;
 
-use crate::arguments::{Arguments, Command, Explain, Gate, Gen, Report};
-use crate::progress::Bar;
-use crate::summary::Summary;
+use crate::arguments::{Arguments, Command, Gate};
 
 const BELOW_THRESHOLD: u8 = 3;
+const TESTS_FAIL: u8 = 4;
 
 /// The work is done by now, so a reader that has gone away is no failure.
-fn print(text: &str) {
-    let _ = std::io::stdout().write_all(printable(text).as_bytes());
+fn print(text: impl ToString) {
+    let _ = std::io::stdout().write_all(printable(&text.to_string()).as_bytes());
 }
 
 fn complain(message: &str) {
@@ -33,40 +34,30 @@ fn judge<'a>(gate: Gate, files: impl IntoIterator<Item = &'a Results>) -> ExitCo
     if failures.is_empty() { ExitCode::SUCCESS } else { ExitCode::from(BELOW_THRESHOLD) }
 }
 
-fn generate(arguments: Gen) -> anyhow::Result<ExitCode> {
-    let gate = arguments.gate;
-    let options = arguments.into_options();
-    let generated = vouchsafe_engine::generate(&options, &Bar::new())?;
-    print(&Summary { options: &options, generated: &generated }.to_string());
-    Ok(judge(gate, [&generated.results]))
-}
-
-fn report(Report { suites, out, formats, gate }: Report) -> anyhow::Result<ExitCode> {
-    let project = Project::load(&suites)?;
-    let formats: Vec<_> = Format::ALL.into_iter().filter(|it| formats.is_empty() || formats.contains(it)).collect();
-    let (dir, ignored) = match (out, &suites[..]) {
-        (Some(dir), _) => (dir, Ignored::No),
-        (None, [suite]) => (suite.join("report"), Ignored::Yes),
-        (None, _) => (PathBuf::from("vouchsafe-report"), Ignored::Yes),
-    };
-    vouchsafe_report::write(&project, &formats, &dir, ignored)?;
-    print(&summary::statuses(&project.coverage()));
-    formats.iter().for_each(|format| print(&format!("Wrote {}\n", dir.join(format.file_name()).display())));
-    Ok(judge(gate, project.results()))
-}
-
-fn explain(Explain { place: (file, line), suite }: Explain) -> anyhow::Result<()> {
-    let unit = Unit::load(&vouchsafe_report::find_suite(&file, suite.as_deref())?)?;
-    print(&Story::new(&unit, line)?.to_string());
-    Ok(())
+/// This program with these arguments.
+fn launcher(arguments: &[&str]) -> std::io::Result<Vec<OsString>> {
+    Ok([std::env::current_exe()?.into()].into_iter().chain(arguments.iter().map(OsString::from)).collect())
 }
 
 fn run(command: Command) -> anyhow::Result<ExitCode> {
     match command {
-        Command::Gen(arguments) => return generate(arguments),
-        Command::Report(arguments) => return report(arguments),
-        Command::Explain(arguments) => explain(arguments)?,
+        Command::Gen(arguments) => return commands::generate(*arguments),
+        Command::Check(arguments) => return commands::check(arguments),
+        Command::Update(arguments) => return commands::update(arguments),
+        Command::Report(arguments) => return commands::report(arguments),
+        Command::Compiler { arguments } => {
+            let status = vouchsafe_cover::compile(&arguments)?;
+            return Ok(ExitCode::from(status.code().unwrap_or(1) as u8));
+        }
+        Command::Init { compile_commands } => commands::init(compile_commands)?,
+        Command::Cover(arguments) => commands::cover(arguments)?,
+        Command::Approve(arguments) => commands::approve(arguments)?,
+        Command::Scaffold(arguments) => commands::scaffold(arguments)?,
+        Command::Explain(arguments) => commands::explain(arguments)?,
         Command::Refresh { dir } => vouchsafe_engine::refresh(&dir)?,
+        Command::Worker => {
+            std::io::stdout().write_all(vouchsafe_project::serve(std::io::stdin().lock())?.as_bytes())?
+        }
     }
     Ok(ExitCode::SUCCESS)
 }

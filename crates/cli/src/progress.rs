@@ -1,19 +1,33 @@
 //! The progress bar. It draws only on a terminal.
 
+use std::path::Path;
 use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use vouchsafe_engine::{Progress, Stage};
+use vouchsafe_project::Watcher;
+use vouchsafe_report::printable;
 
 pub struct Bar(ProgressBar);
 
 impl Bar {
     pub fn new() -> Self {
         let style =
-            ProgressStyle::with_template("{msg:22} [{bar:30}] {pos}/{len} {elapsed}").expect("the template is valid");
-        let bar = ProgressBar::new(1).with_style(style.progress_chars("=> ")).with_finish(ProgressFinish::AndClear);
+            ProgressStyle::with_template("{msg:22!} [{bar:30}] {pos}/{len} {elapsed}").expect("the template is valid");
+        let bar = ProgressBar::new(0).with_style(style.progress_chars("=> ")).with_finish(ProgressFinish::AndClear);
         bar.enable_steady_tick(Duration::from_millis(200));
         Self(bar)
+    }
+}
+
+impl Watcher for Bar {
+    fn expect(&self, files: usize) {
+        self.0.inc_length(files as u64);
+    }
+
+    fn done(&self, file: &Path) {
+        self.0.set_message(printable(&file.file_name().unwrap_or_default().to_string_lossy()));
+        self.0.inc(1);
     }
 }
 

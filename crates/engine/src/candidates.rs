@@ -2,24 +2,37 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use vouchsafe_c_suite::Counters;
+use vouchsafe_c_suite::{Counters, Style};
 use vouchsafe_c_write::{Aim, Script, Writer};
-use vouchsafe_evidence::Basis;
+use vouchsafe_evidence::{Basis, Credit};
 use vouchsafe_exec::{Fact, Image, Machine, Reliance, Stop, Write};
 use vouchsafe_ir::{CounterSum, FunctionId, Mark, Program};
 use vouchsafe_search::Input;
 
+use crate::memo::SavedInput;
+use crate::observed::Observed;
+
 pub(crate) struct Candidate {
-    pub function: FunctionId,
-    /// Empty until it is labelled.
-    pub name: String,
+    pub observed: Observed,
     pub script: Script,
-    pub facts: Vec<Fact>,
     pub counters: Counters,
-    pub executed: BTreeMap<FunctionId, BTreeSet<vouchsafe_ir::Pc>>,
-    pub basis: Basis,
-    pub reliance: Reliance,
     pub stop: Ending,
+    pub input: SavedInput,
+}
+
+impl Candidate {
+    pub fn function(&self) -> FunctionId {
+        self.observed.function.expect("a candidate calls one function")
+    }
+
+    pub fn text(&self, comment: &[String], style: &Style) -> String {
+        self.script.text(&self.observed.name, comment, style)
+    }
+
+    /// The functions of the file that it stubs.
+    pub fn stubs(&self, program: &Program) -> Vec<String> {
+        self.script.isolated.iter().map(|&function| program.functions[function].name.clone()).collect()
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -29,18 +42,22 @@ pub(crate) enum Ending {
     Hangs,
 }
 
-/// The tests of one function. `twin` is a build of the source with other line numbers.
+/// For each input of one function, its test if C can spell one. `twin` is a build of the source with other line numbers.
 pub(crate) fn candidates<'p>(
     writer: &Writer<'p>,
     machine: &mut Machine<'p>,
     twin: Option<&'p Image<'p>>,
     inputs: &[Input],
-) -> Vec<Candidate> {
+) -> Vec<Option<Candidate>> {
     let mut watched: BTreeMap<(u32, i64), Write> = BTreeMap::new();
     for input in inputs {
         machine.run_recorded(input);
         watched.extend(
-            machine.record.iter().flat_map(|record| &record.writes).map(|write| ((write.object, write.offset), *write)),
+            machine
+                .record
+                .iter()
+                .flat_map(|record| &record.writes[record.prepared_writes..])
+                .map(|write| ((write.object, write.offset), *write)),
         );
     }
     let watched: Vec<Write> = watched.into_values().collect();
@@ -48,6 +65,12 @@ pub(crate) fn candidates<'p>(
     let mut twin = twin.map(|image| machine.twin(image));
     let candidate = |input: &Input| {
         machine.run_recorded(input);
+        let stop = match machine.stop {
+            None => Ending::Returns,
+            Some(Stop::LeftIn(_)) => Ending::Leaves,
+            Some(Stop::Hangs) => Ending::Hangs,
+            Some(_) => return None,
+        };
         let (mut script, facts) = (writer.script(machine, aim)?, machine.facts(machine.trace()));
         if let Some(twin) = &mut twin {
             twin.run_recorded(input);
@@ -58,34 +81,29 @@ pub(crate) fn candidates<'p>(
         let function = machine.inputs.function;
         let basis = match machine.reliance() {
             Reliance::SameFileStub => Basis::SameFileStub,
-            _ if script.constructs_state || machine.program.functions[function].is_static => Basis::ConstructedState,
+            _ if script.constructs_state || !machine.program.is_public(&machine.program.functions[function]) => {
+                Basis::ConstructedState
+            }
             _ => Basis::PublicCalls,
         };
-        let stop = match machine.stop {
-            None => Ending::Returns,
-            Some(Stop::LeftIn(_)) => Ending::Leaves,
-            Some(Stop::Hangs) => Ending::Hangs,
-            Some(_) => return None,
-        };
         let vouchsafe_exec::Record { counters, executed, .. } = machine.record.take()?;
-        Some(Candidate {
-            function,
-            name: String::new(),
-            script,
-            facts,
-            counters,
-            executed,
-            basis,
-            reliance: machine.reliance(),
-            stop,
-        })
+        let (name, function, reliance) = (String::new(), Some(function), machine.reliance());
+        let observed =
+            Observed { name, function, facts, executed, basis, reliance, credit: Credit::default(), is_new: true };
+        Some(Candidate { observed, script, counters, stop, input: SavedInput::of(machine) })
     };
-    inputs.iter().filter_map(candidate).collect()
+    inputs.iter().map(candidate).collect()
 }
 
 /// Which candidates may stay. llvm-cov subtracts counts, so after a call that does not return it can show a branch
 /// that never ran: such a test stays only if another one really takes that branch.
-pub(crate) fn without_phantoms(program: &Program, candidates: &[Candidate], mut kept: Vec<bool>) -> Vec<bool> {
+pub(crate) fn without_phantoms<'a>(
+    program: &Program,
+    candidates: &[Candidate],
+    mut kept: Vec<bool>,
+    others: impl Iterator<Item = &'a Observed>,
+) -> Vec<bool> {
+    let others: Vec<&Observed> = others.filter(|other| other.function.is_some()).collect();
     let mut counted: BTreeMap<FunctionId, Vec<(Mark, &CounterSum)>> = BTreeMap::new();
     for (decision, definition) in program.decisions.decisions.iter() {
         for (condition, index) in definition.conditions.iter().zip(0..) {
@@ -100,8 +118,9 @@ pub(crate) fn without_phantoms(program: &Program, candidates: &[Candidate], mut 
         .iter()
         .for_each(|(id, arm)| counted.entry(arm.function).or_default().push((Mark::Arm(id), &arm.count)));
     loop {
-        let shown: BTreeSet<Fact> =
-            candidates.iter().zip(&kept).filter(|it| *it.1).flat_map(|it| it.0.facts.iter().copied()).collect();
+        let tests =
+            candidates.iter().zip(&kept).filter(|it| *it.1).map(|it| &it.0.observed).chain(others.iter().copied());
+        let shown: BTreeSet<Fact> = tests.flat_map(|test| test.facts.iter().copied()).collect();
         let has_phantom = |candidate: &Candidate| {
             candidate.counters.iter().any(|(function, counters)| {
                 let times = |sum: &CounterSum| {

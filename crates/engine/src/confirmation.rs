@@ -9,6 +9,7 @@ use crate::candidates::{Candidate, Ending};
 pub(crate) fn objection(program: &Program, candidate: &Candidate, outcome: &Outcome) -> Option<String> {
     let native = match outcome {
         Outcome::Failed { compiler, message } => return Some(format!("under {compiler}: {message}")),
+        Outcome::Skipped => return Some("it did not run".to_owned()),
         Outcome::Passed { counters } => counters,
     };
     // An endless loop goes round for as long as it is let.

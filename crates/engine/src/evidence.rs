@@ -1,32 +1,98 @@
 //! Gathers `results.json`.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
 
-use vouchsafe_evidence::{Condition, Coverage, Decision, FunctionSummary, Goal, Row, Share, Site, TestRecord};
+use sha2::{Digest, Sha256};
+use vouchsafe_evidence::{
+    Author, Condition, ConfigFile, Coverage, Credit, Decision, FORMAT, FunctionSummary, Goal, Results, Row, Share,
+    Site, Source, TestRecord,
+};
 use vouchsafe_ir::{FunctionId, Pc, Program};
 use vouchsafe_prove::Target;
 
 use crate::candidates::Candidate;
 use crate::goals::{Judgement, TruthTable};
+use crate::observed::Observed;
+use crate::past::Past;
+use crate::pipeline::{Inheritance, Pipeline};
+use crate::{Error, TOOL, assumptions};
 
-pub(crate) fn test_record(program: &Program, candidate: &Candidate) -> TestRecord {
-    let name_of = |&function: &FunctionId| program.functions[function].name.clone();
-    TestRecord {
-        name: candidate.name.clone(),
-        function: name_of(&candidate.function),
-        basis: candidate.basis,
-        stubs: candidate.script.isolated.iter().map(name_of).collect(),
-        text: candidate.script.text(&candidate.name, &[]),
+/// As for a generated test that nobody has approved.
+pub(crate) fn test_record(program: &Program, test: &Observed, stubs: Vec<String>, text: String) -> TestRecord {
+    let function = test.function.map(|function| program.functions[function].name.clone()).unwrap_or_default();
+    let (author, requirements, approvals) = (Author::Generated, Vec::new(), Vec::new());
+    TestRecord { name: test.name.clone(), function, basis: test.basis, author, requirements, approvals, stubs, text }
+}
+
+fn digest_of(path: &Path) -> Result<String, Error> {
+    Ok(format!("{:x}", Sha256::digest(std::fs::read(path).map_err(Error::unreadable(path))?)))
+}
+
+fn config_file(config: &Path, source: &Path) -> Result<ConfigFile, Error> {
+    let real = |path: &Path| path.canonicalize().map_err(Error::unreadable(path));
+    let (config, folder) = (real(config)?, real(source)?.with_file_name(""));
+    let path = pathdiff::diff_paths(&config, folder).expect("both are absolute");
+    Ok(ConfigFile { path: path.to_string_lossy().into_owned(), sha256: digest_of(&config)? })
+}
+
+impl Pipeline<'_> {
+    /// All that follows from the goals and the tests, without the paths of the suite.
+    pub fn results(
+        &self,
+        goals: Vec<Goal>,
+        judgement: &Judgement,
+        counted: &[&Observed],
+        confirmed: &[Candidate],
+        inherited: &Inheritance,
+        past: &Past,
+    ) -> Result<Results, Error> {
+        let (program, source, settings) = (self.program, &self.options.source, self.options.settings);
+        let (decisions, execution) = (decisions(program, judgement, &goals, counted), Execution::of(counted));
+        let [statements, calls] = execution.sites(program, &self.functions);
+        let record = |it: &Candidate| test_record(program, &it.observed, it.stubs(program), it.text(&[], &self.style));
+        let old = inherited.reviewed.counted.iter().map(|(observed, record)| (observed.function, record.clone()));
+        let mut tests: Vec<_> = old.chain(confirmed.iter().map(|it| (it.observed.function, record(it)))).collect();
+        tests.sort_by_key(|(function, _)| *function);
+        let tests: Vec<TestRecord> = tests.into_iter().map(|(_, record)| record).collect();
+        let lists =
+            Lists { goals: &goals, decisions: &decisions, statements: &statements, calls: &calls, tests: &tests };
+        let functions = lists.summaries(program, &self.functions, self.file, &execution);
+        let stays = |name: &String| inherited.reviewed.staying.contains_key(name);
+        let holds = |it: &&vouchsafe_evidence::Approval| {
+            past.tests.iter().any(|test| (&test.name, &test.digest) == (&it.test, &it.digest) && stays(&test.name))
+        };
+        let config = self.intent.config.as_deref().map(|config| config_file(config, source)).transpose()?;
+        let (path, flags, test_file, rests_on) = Default::default();
+        let (llvm_cov, findings, disagreements, unmodelled) = Default::default();
+        Ok(Results {
+            format: FORMAT,
+            tool: TOOL.to_owned(),
+            source: Source { sha256: digest_of(source)?, config, path, flags, test_file, rests_on },
+            seed: settings.seed,
+            budget: settings.budget,
+            criterion: settings.criterion,
+            coverage: lists.coverage(functions.iter().map(|function| function.runs > 0).collect()),
+            functions,
+            assumptions: assumptions::records(program, self.intent),
+            existing: self.measured.iter().filter(|run| run.is_current).map(|run| run.about.clone()).collect(),
+            failures: inherited.reviewed.failures.clone(),
+            void_approvals: past.approvals.0.iter().filter(|approval| !holds(approval)).cloned().collect(),
+            llvm_cov,
+            findings,
+            disagreements,
+            unmodelled,
+            tests,
+            goals,
+            decisions,
+            statements,
+            calls,
+        })
     }
 }
 
 /// The truth tables. `goals` are the verdicts of the judgement's goals.
-pub(crate) fn decisions(
-    program: &Program,
-    judgement: &Judgement,
-    goals: &[Goal],
-    tests: &[Candidate],
-) -> Vec<Decision> {
+fn decisions(program: &Program, judgement: &Judgement, goals: &[Goal], tests: &[&Observed]) -> Vec<Decision> {
     let ids: BTreeMap<Target, &String> =
         judgement.goals.iter().zip(goals).map(|(source, goal)| (source.target, &goal.id)).collect();
     let decision = |table: &TruthTable| {
@@ -66,23 +132,26 @@ pub(crate) fn decisions(
 }
 
 /// What the tests execute.
-pub(crate) struct Execution {
-    /// For each function, the instructions that each test which runs it executes, sorted.
-    executed: BTreeMap<FunctionId, Vec<Vec<Pc>>>,
+struct Execution<'a> {
+    /// For each function, the tests that run it.
+    executed: BTreeMap<FunctionId, Vec<(&'a BTreeSet<Pc>, Credit)>>,
 }
 
-impl Execution {
-    pub fn of(tests: &[Candidate]) -> Self {
-        let mut executed: BTreeMap<FunctionId, Vec<Vec<Pc>>> = BTreeMap::new();
-        for (&function, insts) in tests.iter().flat_map(|test| &test.executed) {
-            executed.entry(function).or_default().push(insts.iter().copied().collect());
+impl<'a> Execution<'a> {
+    pub fn of(tests: &[&'a Observed]) -> Self {
+        let mut executed: BTreeMap<FunctionId, Vec<_>> = BTreeMap::new();
+        for test in tests {
+            test.executed
+                .iter()
+                .for_each(|(&function, insts)| executed.entry(function).or_default().push((insts, test.credit)));
         }
         Self { executed }
     }
 
-    fn runs(&self, function: FunctionId, insts: &[Pc]) -> u64 {
+    /// The credit of each test that runs any of these instructions.
+    fn runs(&self, function: FunctionId, insts: &[Pc]) -> impl Iterator<Item = Credit> {
         let tests = self.executed.get(&function).into_iter().flatten();
-        tests.filter(|executed| insts.iter().any(|inst| executed.binary_search(inst).is_ok())).count() as u64
+        tests.filter(|(executed, _)| insts.iter().any(|inst| executed.contains(inst))).map(|&(_, credit)| credit)
     }
 
     /// The statements and the calls of these functions.
@@ -95,7 +164,8 @@ impl Execution {
                 column,
                 function: function.name.clone(),
                 callee,
-                runs: self.runs(id, insts),
+                runs: self.runs(id, insts).count() as u64,
+                by_requirements: self.runs(id, insts).any(|credit| credit == Credit::Requirements),
             };
             statements.extend(
                 function
@@ -112,7 +182,7 @@ impl Execution {
 
 /// Lists that are each in the order of their functions.
 #[derive(Clone, Copy)]
-pub(crate) struct Lists<'a> {
+struct Lists<'a> {
     pub goals: &'a [Goal],
     pub decisions: &'a [Decision],
     pub statements: &'a [Site],

@@ -3,15 +3,17 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use rayon::prelude::*;
-use vouchsafe_c_suite::{Reproduction, Test};
+use vouchsafe_c_suite::{Reproduction, Style, Test};
 use vouchsafe_c_write::{Aim, Writer, comment_text};
 use vouchsafe_evidence::{Finding, Goal, GoalKind, Verdict};
 use vouchsafe_exec::{Fault, FunctionSubject, Stop, Suspect};
-use vouchsafe_ir::Program;
+use vouchsafe_ir::{FunctionId, Program};
 use vouchsafe_search::{Patience, Subject, Trace, shrink};
 
+use crate::Settings;
+use crate::jobs::Job;
 use crate::labels::unique;
-use crate::schedule::Job;
+use crate::memo::SavedInput;
 
 const SHRINK_WORK: u64 = 200_000;
 
@@ -20,6 +22,8 @@ pub(crate) struct Findings {
     list: Vec<(Finding, Fault)>,
     /// One for each finding that names a reproducer.
     pub reproducers: Vec<Test>,
+    /// For each finding, the function to call and its input.
+    pub inputs: Vec<(FunctionId, SavedInput)>,
 }
 
 /// Shrinks a suspect's input, and says whether it is a likely defect.
@@ -56,6 +60,7 @@ fn late_checks(goals: &[Goal]) -> impl Iterator<Item = Finding> {
         kind: "undefined_goal".to_owned(),
         message: message.clone(),
         folded,
+        confirmed: false,
         reproducer: None,
         native_report: None,
         goal: Some(goal.id.clone()),
@@ -63,35 +68,46 @@ fn late_checks(goals: &[Goal]) -> impl Iterator<Item = Finding> {
 }
 
 impl Findings {
-    /// With `all`, folded findings get reproducers too.
-    pub fn gather<'p>(program: &Program, file: &str, jobs: &mut [Job<'p>], writer: &Writer<'p>, all: bool) -> Self {
-        let examined = jobs.par_iter_mut().enumerate().flat_map_iter(|(index, job)| {
-            let subject = &mut job.explorer.subject;
-            let examined = std::mem::take(&mut subject.suspects).into_values().map(|mut suspect| {
-                let is_own = suspect.place.function == subject.function();
-                let is_likely = (suspect.is_plainly_caused || (all && is_own)) && examine(subject, &mut suspect);
-                ((!is_likely, !is_own, suspect.input.settings().len(), index), suspect)
+    pub fn gather<'p>(
+        program: &Program,
+        file: &str,
+        jobs: &mut [Job<'p>],
+        writer: &Writer<'p>,
+        settings: Settings,
+    ) -> Self {
+        let (all, is_allowed) = (settings.all_findings, |job: &Job| job.is_public || !settings.through_api);
+        let examined =
+            jobs.par_iter_mut().enumerate().filter(|(_, job)| is_allowed(job)).flat_map_iter(|(index, job)| {
+                let (subject, is_public) = (&mut job.explorer.subject, job.is_public);
+                let examined = std::mem::take(&mut subject.suspects).into_values().map(|mut suspect| {
+                    let is_own = suspect.place.function == subject.function();
+                    let is_likely = (suspect.is_plainly_caused || (all && is_own)) && examine(subject, &mut suspect);
+                    ((!is_likely, !(is_public && is_likely), !is_own, suspect.input.settings().len(), index), suspect)
+                });
+                examined.collect::<Vec<_>>()
             });
-            examined.collect::<Vec<_>>()
-        });
         let mut best = BTreeMap::new();
         let mut examined: Vec<_> = examined.collect();
         examined.sort_by_key(|(rank, _)| *rank);
-        for ((folded, _, _, job), suspect) in examined {
+        for ((folded, _, _, _, job), suspect) in examined {
             best.entry((suspect.place, suspect.fault.describe().0)).or_insert((folded, job, suspect));
         }
-        let (mut findings, mut names) = (Self { list: Vec::new(), reproducers: Vec::new() }, BTreeSet::new());
+        let (mut findings, mut names) =
+            (Self { list: Vec::new(), reproducers: Vec::new(), inputs: Vec::new() }, BTreeSet::new());
         for (folded, job, Suspect { place, fault, input, .. }) in best.into_values() {
             let machine = &mut jobs[job].explorer.subject.machine;
             let ((kind, message), entry) = (fault.describe(), &program.functions[machine.inputs.function].name);
-            let script = (all || !folded).then(|| {
-                machine.run_recorded(&input);
-                writer.script(machine, Aim::Reproducer)
-            });
-            let reproducer = script.flatten().map(|script| {
+            machine.run_recorded(&input);
+            findings.inputs.push((machine.inputs.function, SavedInput::of(machine)));
+            let script = (all || !folded).then(|| writer.script(machine, Aim::Reproducer)).flatten();
+            // Until it has run, this only says that it would be confirmed.
+            let confirmed = !folded && script.as_ref().is_some_and(|script| !script.constructs_state);
+            let reproducer = script.map(|script| {
                 let name = unique(&mut names, &format!("{entry}_finding_{kind}"));
                 let comment = format!("{}:{}  {message}", comment_text(file), place.line);
-                findings.reproducers.push(Test { text: script.text(&name, &[comment]), name: name.clone() });
+                findings
+                    .reproducers
+                    .push(Test { text: script.text(&name, &[comment], &Style::Plain), name: name.clone() });
                 name
             });
             let function = program.functions[place.function].name.clone();
@@ -106,6 +122,7 @@ impl Findings {
                     kind,
                     message,
                     folded,
+                    confirmed,
                     reproducer,
                     native_report: None,
                     goal: None,
@@ -127,7 +144,11 @@ impl Findings {
             Some(Reproduction::Reproduced { report }) => {
                 Finding { native_report: Some(report.clone()), ..finding.clone() }
             }
-            _ => Finding { folded: finding.folded || *fault != Fault::Uninitialised, ..finding.clone() },
+            _ => Finding {
+                folded: finding.folded || *fault != Fault::Uninitialised,
+                confirmed: false,
+                ..finding.clone()
+            },
         };
         let mut findings: Vec<Finding> = self.list.iter().map(confirm).chain(late_checks(goals)).collect();
         findings.sort_by_key(|finding| finding.line);

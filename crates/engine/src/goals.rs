@@ -7,7 +7,7 @@ use vouchsafe_exec::Fact;
 use vouchsafe_ir::{DecisionId, Excerpt, FunctionId, Mark, Next, Program};
 use vouchsafe_prove::Target;
 
-use crate::candidates::Candidate;
+use crate::observed::Observed;
 
 pub(crate) struct SourceGoal<'p> {
     pub function: FunctionId,
@@ -44,7 +44,7 @@ pub(crate) struct Judgement<'p> {
 
 struct Judge<'a> {
     program: &'a Program,
-    candidates: &'a [Candidate],
+    candidates: &'a [&'a Observed],
     shown: BTreeMap<Fact, Shown>,
 }
 
@@ -53,7 +53,7 @@ pub(crate) fn judge<'p>(
     program: &'p Program,
     functions: &BTreeSet<FunctionId>,
     criterion: Criterion,
-    candidates: &[Candidate],
+    candidates: &[&Observed],
 ) -> Judgement<'p> {
     let mut judge = Judge { program, candidates, shown: BTreeMap::new() };
     for (index, candidate) in candidates.iter().enumerate() {
@@ -96,16 +96,17 @@ pub(crate) fn judge<'p>(
 }
 
 impl Judge<'_> {
-    /// The least is the best witness: one that relies on little and calls the function itself.
+    /// The least is the best witness: one that says most, relies on little and calls the function itself.
     fn rank(&self, candidate: usize, function: FunctionId) -> impl Ord + use<> {
         let candidate = &self.candidates[candidate];
-        (candidate.reliance, candidate.function != function, candidate.basis, candidate.facts.len())
+        let is_elsewhere = candidate.function != Some(function);
+        (candidate.credit, candidate.reliance, candidate.basis, is_elsewhere, candidate.is_new, candidate.facts.len())
     }
 
     fn note(&mut self, fact: Fact, candidate: usize) {
         let function = fact.function(self.program);
         let Shown { count, best } = self.shown.get(&fact).copied().unwrap_or(Shown { count: 0, best: candidate });
-        let count = count + usize::from(self.candidates[candidate].function == function);
+        let count = count + usize::from(self.candidates[candidate].function == Some(function));
         self.shown
             .insert(fact, Shown { count, best: std::cmp::min_by_key(best, candidate, |&it| self.rank(it, function)) });
     }

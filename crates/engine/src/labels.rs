@@ -2,18 +2,19 @@
 
 use std::collections::BTreeSet;
 
-use vouchsafe_c_suite::Test;
 use vouchsafe_c_write::{comment_text, slug};
-use vouchsafe_exec::Reliance;
+use vouchsafe_exec::{Fact, Reliance};
 use vouchsafe_ir::{Excerpt, Mark, Program};
 
 use vouchsafe_prove::Target;
 
-use crate::candidates::{Candidate, Ending};
+use crate::candidates::Candidate;
 use crate::goals::SourceGoal;
+use crate::observed::Observed;
 
 /// How many claims a comment spells out.
 const MOST_CLAIMS: usize = 3;
+pub(crate) const PAIRS_WITH: &str = "(pairs with ";
 
 /// One thing that a test shows.
 #[derive(Clone, Copy)]
@@ -28,8 +29,9 @@ struct Claim<'p> {
 }
 
 /// For each candidate its claims, the one that it is most for first.
-fn claims<'p>(program: &Program, goals: &[SourceGoal<'p>], candidates: &[Candidate]) -> Vec<Vec<Claim<'p>>> {
-    let mut claims: Vec<Vec<Claim>> = vec![Vec::new(); candidates.len()];
+fn claims<'p>(program: &Program, goals: &[SourceGoal<'p>], tests: usize) -> Vec<Vec<Claim<'p>>> {
+    let tests = goals.iter().flat_map(|goal| &goal.met_by).fold(tests, |count, test| count.max(test + 1));
+    let mut claims: Vec<Vec<Claim>> = vec![Vec::new(); tests];
     for goal in goals {
         let claim = |value, partner| Claim { source: goal.source, value, partner, commonness: goal.witnesses };
         match (goal.target, &goal.met_by[..]) {
@@ -58,19 +60,23 @@ fn claims<'p>(program: &Program, goals: &[SourceGoal<'p>], candidates: &[Candida
     claims
 }
 
-/// Names the candidates, and puts them in the order of what they are for.
-pub(crate) fn name(program: &Program, goals: &[SourceGoal], candidates: Vec<Candidate>) -> Vec<Candidate> {
-    let mains = claims(program, goals, &candidates).into_iter().map(|claims| claims.first().copied());
+/// Names the candidates, which are the first tests of the judgement, and puts them in the order of what they are for.
+pub(crate) fn name(
+    program: &Program,
+    goals: &[SourceGoal],
+    candidates: Vec<Candidate>,
+    mut taken: BTreeSet<String>,
+) -> Vec<Candidate> {
+    let mains = claims(program, goals, candidates.len()).into_iter().map(|claims| claims.first().copied());
     let mut ordered: Vec<_> = candidates.into_iter().zip(mains).collect();
     ordered.sort_by_key(|(candidate, main)| {
-        (candidate.function, main.map(|it| (it.source.line, it.source.column, it.value == Some(false))))
+        (candidate.function(), main.map(|it| (it.source.line, it.source.column, it.value == Some(false))))
     });
-    let mut taken = BTreeSet::new();
     let named = |(mut candidate, main): (Candidate, Option<Claim>)| {
         let what =
             main.map(|claim| slug(&claim.source.text, claim.value.unwrap_or(true))).filter(|slug| !slug.is_empty());
-        let base = format!("{}_{}", program.functions[candidate.function].name, what.as_deref().unwrap_or("runs"));
-        candidate.name = unique(&mut taken, &base);
+        let base = format!("{}_{}", program.functions[candidate.function()].name, what.as_deref().unwrap_or("runs"));
+        candidate.observed.name = unique(&mut taken, &base);
         candidate
     };
     ordered.into_iter().map(named).collect()
@@ -81,51 +87,67 @@ pub(crate) fn unique(taken: &mut BTreeSet<String>, base: &str) -> String {
     std::iter::once(base.to_owned()).chain(numbered).find(|name| taken.insert(name.clone())).unwrap_or_default()
 }
 
-/// The text of each candidate. `file` is the source's name.
-pub(crate) fn tests(program: &Program, file: &str, goals: &[SourceGoal], candidates: &[Candidate]) -> Vec<Test> {
+/// What stands between a claim's line number and its verdict.
+fn quoted(Excerpt { text, in_macro, .. }: &Excerpt) -> String {
+    let within = in_macro.as_ref().filter(|name| !text.contains(*name));
+    format!("  {}  {}", comment_text(text), within.map_or(String::new(), |name| format!("in {name} ")))
+}
+
+/// Whether a test still meets the branch goals that this comment names, wherever they stand now.
+pub(crate) fn holds(program: &Program, comment: &str, test: &Observed) -> bool {
+    let said = |fact: &Fact| match *fact {
+        Fact::Mark(mark @ Mark::Arm(_)) => Some(format!("{}is taken", quoted(program.decisions.source_of(mark)))),
+        Fact::Mark(mark @ Mark::Condition { value, .. }) => {
+            Some(format!("{}is {value}", quoted(program.decisions.source_of(mark))))
+        }
+        _ => None,
+    };
+    let met: Vec<String> = test.facts.iter().filter_map(said).collect();
+    let is_claim =
+        |line: &&str| ["is true", "is false", "is taken", "is both"].iter().any(|verdict| line.contains(verdict));
+    let is_met = |line: &str| met.iter().any(|said| line.contains(said));
+    comment
+        .lines()
+        .filter(is_claim)
+        .all(|line| ["is true", "is false"].iter().all(|it| is_met(&line.replace("is both", it))))
+}
+
+/// For each test, the lines that say what it is for. `file` is the source's name.
+pub(crate) fn comments(program: &Program, file: &str, goals: &[SourceGoal], tests: &[&Observed]) -> Vec<Vec<String>> {
     let file = comment_text(file);
-    let test = |(index, (candidate, claims)): (usize, (&Candidate, Vec<Claim>))| {
+    let comment = |(index, (test, claims)): (usize, (&&Observed, Vec<Claim>))| {
         let line = |claim: &Claim| {
-            let Excerpt { line, text, in_macro, .. } = claim.source;
-            let within = in_macro
-                .as_ref()
-                .filter(|name| !text.contains(*name))
-                .map_or(String::new(), |name| format!("in {name} "));
             let verdict = match (claim.value, claim.partner) {
                 (None, _) => "is taken".to_owned(),
                 (Some(value), None) => format!("is {value}"),
                 (Some(_), Some(partner)) if partner == index => "is both true and false, and alone decides".to_owned(),
                 (Some(value), Some(partner)) => {
-                    format!("is {value} and alone decides (pairs with {})", candidates[partner].name)
+                    format!("is {value} and alone decides {PAIRS_WITH}{})", comment_text(&tests[partner].name))
                 }
             };
-            format!("{file}:{line}  {}  {within}{verdict}", comment_text(text))
+            format!("{file}:{}{}{verdict}", claim.source.line, quoted(claim.source))
         };
-        let function = &program.functions[candidate.function];
         let mut comment: Vec<String> = claims.iter().map(line).collect();
         comment.dedup();
         if comment.len() > MOST_CLAIMS {
             let more = comment.split_off(MOST_CLAIMS - 1).len();
             comment.push(format!("and {more} more: see results.json"));
-        } else if comment.is_empty() {
-            let ending = match candidate.stop {
-                Ending::Returns => "runs to its end",
-                Ending::Leaves => "runs up to a call that does not return",
-                Ending::Hangs => "runs into an endless loop",
-            };
-            comment.push(format!("{file}:{}  {} {ending}", function.line, function.name));
+        } else if let Some(function) = test.function.filter(|_| comment.is_empty()).map(|it| &program.functions[it]) {
+            comment.push(format!("{file}:{}  {} runs", function.line, function.name));
         }
-        let stubbed: Vec<&str> =
-            candidate.script.isolated.iter().map(|&it| program.functions[it].name.as_str()).collect();
-        if !stubbed.is_empty() {
-            comment.push(format!(
-                "Stubs {} of the same file, with results that the real code was seen to give.",
-                stubbed.join(", ")
-            ));
-        } else if candidate.reliance == Reliance::OverlongBuffer {
-            comment.push("A buffer reaches further than its arguments seem to say.".to_owned());
-        }
-        Test { name: candidate.name.clone(), text: candidate.script.text(&candidate.name, &comment) }
+        comment
     };
-    candidates.iter().zip(claims(program, goals, candidates)).enumerate().map(test).collect()
+    tests.iter().zip(claims(program, goals, tests.len())).enumerate().map(comment).collect()
+}
+
+/// What a reader of a test has to know that it relies on. `stubs` are the functions of the file that it stubs.
+pub(crate) fn caveat(test: &Observed, stubs: &[String]) -> Option<String> {
+    match test.reliance {
+        Reliance::Nothing => None,
+        Reliance::OverlongBuffer => Some("A buffer reaches further than its arguments seem to say.".to_owned()),
+        Reliance::SameFileStub => Some(format!(
+            "Stubs {} of the same file, with results that the real code was seen to give.",
+            stubs.join(", ")
+        )),
+    }
 }

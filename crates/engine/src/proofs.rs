@@ -11,7 +11,7 @@ use vouchsafe_prove::{Callers, Obstacle, Precondition, Proof, Prover, Target};
 use vouchsafe_search::{Explorer, Subject};
 use vouchsafe_solve::with_fresh_solver;
 
-use crate::schedule::Job;
+use crate::jobs::Job;
 
 /// The most effort for one question, in the solver's units.
 const QUESTION_EFFORT: u32 = 300_000;
@@ -97,10 +97,7 @@ pub(crate) fn prove(
         for mark in marks {
             // A goal behind another open one is mostly open for the same reason.
             let answer = ask(Target::Branch(mark), at_hand.contains(&mark));
-            if answer.is_ok() {
-                subject.give_up(mark);
-            }
-            answers.insert(Target::Branch(mark), answer);
+            note(subject, answers, Target::Branch(mark), answer);
         }
         // A pair is worth a question only once both values of its condition have been seen.
         let (marks, pairs) = subject.open_targets();
@@ -109,12 +106,44 @@ pub(crate) fn prove(
         };
         for (decision, index) in pairs.into_iter().filter(is_seen).filter(|_| depth != Depth::Plain) {
             let answer = ask(Target::Pair { decision, index }, true);
-            if answer.is_ok() {
-                subject.give_up_pair(decision, index);
-            }
-            answers.insert(Target::Pair { decision, index }, answer);
+            note(subject, answers, Target::Pair { decision, index }, answer);
         }
     });
+}
+
+/// Proves those of the subject's open goals that an earlier run proved, if they still can be.
+pub(crate) fn prove_again(
+    prover: &mut Prover,
+    subject: &mut FunctionSubject,
+    answers: &mut Answers,
+    proved: &BTreeSet<Target>,
+) {
+    let open = |subject: &FunctionSubject| {
+        let (marks, pairs) = subject.open_targets();
+        let pairs = pairs.into_iter().map(|(decision, index)| Target::Pair { decision, index });
+        Vec::from_iter(marks.into_iter().map(Target::Branch).chain(pairs).filter(|target| proved.contains(target)))
+    };
+    let targets = open(subject);
+    if targets.is_empty() {
+        return;
+    }
+    with_fresh_solver(|| {
+        for target in targets {
+            // A condition that cannot take one of its values needs no proof that it has no pair.
+            if open(subject).contains(&target) {
+                note(subject, answers, target, prover.prove(target, false).or_else(|_| prover.prove(target, true)));
+            }
+        }
+    });
+}
+
+fn note(subject: &mut FunctionSubject, answers: &mut Answers, target: Target, answer: Result<Proof, Obstacle>) {
+    match target {
+        _ if answer.is_err() => {}
+        Target::Branch(mark) => subject.give_up(mark),
+        Target::Pair { decision, index } => subject.give_up_pair(decision, index),
+    }
+    answers.insert(target, answer);
 }
 
 /// The marks of static functions that a direct call meets and no call in the file can.
@@ -131,7 +160,7 @@ pub(crate) fn possibly_dead(program: &Program, jobs: &[Job]) -> BTreeSet<Mark> {
     let mut suspects: BTreeMap<FunctionId, Vec<Mark>> = BTreeMap::new();
     for &fact in witnessed(true).difference(&witnessed(false)) {
         if let Fact::Mark(mark) = fact
-            && program.functions[fact.function(program)].is_static
+            && !program.is_public(&program.functions[fact.function(program)])
         {
             suspects.entry(fact.function(program)).or_default().push(mark);
         }

@@ -2,16 +2,18 @@
 //!
 //! All shares are in units of work and are settled between rounds, so neither threads nor load change the result.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use rayon::prelude::*;
-use sha2::{Digest, Sha256};
-use vouchsafe_exec::{FunctionSubject, Image, StandIns};
-use vouchsafe_ir::FunctionId;
-use vouchsafe_search::{Explorer, Stop, Subject};
+use vouchsafe_exec::{Fact, FunctionSubject, Image, Reliance, StandIns};
+use vouchsafe_ir::{FunctionId, Mark};
+use vouchsafe_prove::Target;
+use vouchsafe_search::{Stop, Subject};
 
-use crate::proofs::{Answers, Depth, Proving, prove};
-use crate::{Isolate, Options, Progress, Stage};
+use crate::jobs::{self, Job, Saved};
+use crate::proofs::{Depth, Proving, prove, prove_again};
+use crate::{Isolate, Progress, Settings, Stage};
 
 /// About what one core does in a second.
 pub(crate) const WORK_PER_SECOND: f64 = 60e6;
@@ -23,101 +25,131 @@ const FIRST_ROUND: f64 = 0.7;
 const PROVOKING: f64 = 0.02;
 /// What each round of proofs may take on top, as a part of an average function's budget.
 const PROVING: f64 = 0.2;
-/// How many runs of a function are looked at for results that a stub may give.
-const STAND_IN_RUNS: usize = 300;
+/// What the kind of search that is not the main one may take on top, as a part of the budget: by default that
+/// through public calls, and with `through_api` the direct one, which the prover follows.
+const SECOND_SEARCH: f64 = 0.2;
+/// The part of what is left that each round through public calls hands out.
+const API_ROUNDS: [f64; 4] = [0.1, 0.3, 0.5, 1.0];
 
-pub(crate) struct Job<'p> {
-    pub explorer: Explorer<FunctionSubject<'p>>,
-    pub stop: Stop,
-    pub answers: Answers,
-    /// Its number of goals against an average function's.
-    weight: f64,
+/// What a search need not do.
+pub(crate) struct Brief<'a> {
+    /// The functions to search. The others have not changed.
+    pub searched: &'a BTreeSet<FunctionId>,
+    /// What the tests that are there show.
+    pub shown: &'a BTreeSet<Fact>,
+    /// The goals that an earlier run proved.
+    pub proved: &'a BTreeSet<Target>,
+    pub saved: &'a Saved<'a>,
 }
 
-struct Scheduler<'a, 'p> {
-    /// The work for an average function.
-    unit: f64,
-    proving: &'a Proving<'p>,
-    search_only: bool,
-    progress: &'a dyn Progress,
-}
-
-pub(crate) fn search<'p>(
-    image: &'p Image<'p>,
-    proving: &Proving<'p>,
-    functions: &[FunctionId],
-    options: &Options,
-    progress: &dyn Progress,
-) -> Vec<Job<'p>> {
-    let scheduler =
-        Scheduler { unit: options.budget * WORK_PER_SECOND, proving, search_only: options.search_only, progress };
-    let new_jobs = || {
-        let mut jobs: Vec<_> = functions.par_iter().map(|&function| new_job(image, function, options.seed)).collect();
-        let mean = jobs.iter().map(|job| job.weight).sum::<f64>() / jobs.len() as f64;
-        jobs.iter_mut().for_each(|job| job.weight /= mean);
-        jobs
-    };
-    let total = scheduler.unit * functions.len() as f64;
-    let mut jobs = new_jobs();
-    scheduler.each(&mut jobs, |_| true, |job, _| scheduler.first_round(job));
-    if options.isolate == Isolate::Always {
-        let stand_ins = stand_ins(&mut jobs);
-        jobs = new_jobs();
-        jobs.iter_mut().for_each(|job| job.explorer.subject.require_stand_ins(stand_ins.clone()));
-        scheduler.each(&mut jobs, |_| true, |job, _| scheduler.first_round(job));
-    }
-    let is_hungry = |job: &Job| job.stop == Stop::OutOfWork;
-    let half = (total - spent(&jobs)) / 2.0;
-    scheduler.each(&mut jobs, is_hungry, |job, share| scheduler.explore(job, half * share, STALL));
-    let is_unfinished = |job: &Job| job.stop != Stop::Done;
-    let stand_ins =
-        (options.isolate == Isolate::Needed && jobs.iter().any(is_unfinished)).then(|| stand_ins(&mut jobs));
-    for job in jobs.iter_mut().filter(|job| is_unfinished(job)) {
-        if job.explorer.subject.relax(stand_ins.as_ref()) {
-            job.explorer.revisit();
-            job.stop = Stop::OutOfWork;
-        }
-    }
-    let rest = total - spent(&jobs);
-    scheduler.each(&mut jobs, is_hungry, |job, share| scheduler.explore(job, rest * share, STALL));
-    jobs
-}
-
-fn new_job<'p>(image: &'p Image<'p>, function: FunctionId, seed: u64) -> Job<'p> {
-    let digest =
-        Sha256::new().chain_update(seed.to_le_bytes()).chain_update(&image.program.functions[function].name).finalize();
-    let subject = FunctionSubject::new(image, function);
-    let weight = subject.open_goals() as f64 + 8.0;
-    Job {
-        explorer: Explorer::new(subject, digest.iter().fold(0, |seed, &byte| seed << 8 | u64::from(byte))),
-        stop: Stop::OutOfWork,
-        answers: Answers::new(),
-        weight,
-    }
+pub(crate) struct Scheduler<'a, 'p> {
+    pub image: &'p Image<'p>,
+    pub proving: &'a Proving<'p>,
+    pub settings: Settings,
+    pub brief: Brief<'a>,
+    pub progress: &'a dyn Progress,
 }
 
 fn spent(jobs: &[Job]) -> f64 {
     jobs.iter().map(|job| job.explorer.work() as f64).sum()
 }
 
-/// What each function was seen to do with its real callees.
-fn stand_ins(jobs: &mut [Job]) -> Arc<StandIns> {
-    let stand_in = |job: &mut Job| {
-        let witnesses = job.explorer.subject.witnesses().into_iter().map(|(_, witness)| &witness.input);
-        let mut inputs: Vec<_> = witnesses.chain(job.explorer.corpus()).cloned().collect();
-        inputs.sort_by(|one, other| {
-            (one.settings().len(), one.settings()).cmp(&(other.settings().len(), other.settings()))
-        });
-        inputs.dedup();
-        let subject = &mut job.explorer.subject;
-        let stand_in = subject.machine.stand_in(inputs.iter().take(STAND_IN_RUNS));
-        subject.rest();
-        (subject.function(), stand_in)
-    };
-    Arc::new(jobs.par_iter_mut().map(stand_in).collect::<Vec<_>>().into_iter().collect())
+fn witnessed<'a>(jobs: impl Iterator<Item = &'a Job<'a>>) -> BTreeSet<Fact> {
+    let witnesses = jobs.flat_map(|job| job.explorer.subject.witnesses());
+    witnesses.filter(|(_, witness)| witness.reliance == Reliance::Nothing).map(|(fact, _)| fact).collect()
 }
 
-impl Scheduler<'_, '_> {
+impl<'p> Scheduler<'_, 'p> {
+    /// A direct job for each function, then those through public calls; and what stubs of the functions may do.
+    pub fn search(&self, functions: &[FunctionId]) -> (Vec<Job<'p>>, Arc<StandIns>) {
+        let unit = self.settings.budget * WORK_PER_SECOND;
+        let [direct, through_api] = if self.settings.through_api { [SECOND_SEARCH, 1.0] } else { [1.0, SECOND_SEARCH] };
+        let (mut jobs, stand_ins) = self.search_directly(functions, unit * direct);
+        jobs.extend(self.search_through_api(&jobs, unit * through_api));
+        (jobs, stand_ins)
+    }
+
+    /// `unit` is the work for an average function.
+    fn search_directly(&self, functions: &[FunctionId], unit: f64) -> (Vec<Job<'p>>, Arc<StandIns>) {
+        let Brief { searched, shown, saved, .. } = self.brief;
+        let isolate = if self.settings.through_api { Isolate::Never } else { self.settings.isolate };
+        let first_round = |stand_ins: Option<&Arc<StandIns>>| {
+            let mut jobs = jobs::direct(self.image, functions, self.settings.seed, saved);
+            for job in &mut jobs {
+                job.is_searched = searched.contains(&job.function());
+                job.explorer.subject.narrow(shown, |_| true);
+                stand_ins.into_iter().for_each(|all| job.explorer.subject.require_stand_ins(all.clone()));
+            }
+            self.each(&mut jobs, |_| true, |job, _| self.first_round(job, unit));
+            jobs
+        };
+        let (mut jobs, mut stand_ins) = (first_round(None), None);
+        if isolate == Isolate::Always {
+            stand_ins = Some(jobs::stand_ins(&mut jobs));
+            jobs = first_round(stand_ins.as_ref());
+        }
+        let total = unit * jobs.iter().filter(|job| job.is_searched).map(|job| job.weight).sum::<f64>();
+        let is_hungry = |job: &Job| job.stop == Stop::OutOfWork;
+        let half = (total - spent(&jobs)) / 2.0;
+        self.each(&mut jobs, is_hungry, |job, share| self.explore(job, half * share, unit * STALL));
+        let is_unfinished = |job: &Job| job.stop != Stop::Done && job.is_searched;
+        let needed = (isolate == Isolate::Needed && jobs.iter().any(is_unfinished)).then(|| jobs::stand_ins(&mut jobs));
+        for job in jobs.iter_mut().filter(|job| is_unfinished(job)) {
+            if job.explorer.subject.relax(needed.as_ref()) {
+                job.explorer.revisit();
+                job.stop = Stop::OutOfWork;
+            }
+        }
+        let rest = total - spent(&jobs);
+        self.each(&mut jobs, is_hungry, |job, share| self.explore(job, rest * share, unit * STALL));
+        (jobs, stand_ins.or(needed).unwrap_or_default())
+    }
+
+    /// Looks for sequences of public calls that do what the direct jobs did by filling in state.
+    fn search_through_api(&self, direct: &[Job<'p>], unit: f64) -> Vec<Job<'p>> {
+        let (image, Brief { searched, shown, saved, .. }) = (self.image, &self.brief);
+        let is_only_way = self.settings.through_api;
+        let entries = direct.iter().filter(|job| image.program.is_public(&image.program.functions[job.function()]));
+        let entries = entries.filter(|job| (is_only_way || !job.is_public) && self.settings.isolate != Isolate::Always);
+        let job = |function| {
+            let is_searched = searched.contains(&function);
+            Job { is_searched, ..Job::new(FunctionSubject::through_api(image, function), self.settings.seed, saved) }
+        };
+        let mut jobs: Vec<Job> = Vec::from_iter(entries.map(Job::function)).into_par_iter().map(job).collect();
+
+        let (reached, subjects) = (witnessed(direct.iter()), BTreeSet::from_iter(direct.iter().map(Job::function)));
+        let answers = direct.iter().flat_map(|job| &job.answers);
+        let proved: BTreeSet<Target> =
+            answers.filter(|(_, answer)| answer.is_ok()).map(|(&target, _)| target).collect();
+        let is_worth_it = |mark: Mark| match is_only_way {
+            true => {
+                !proved.contains(&Target::Branch(mark)) && subjects.contains(&Fact::Mark(mark).function(image.program))
+            }
+            false => reached.contains(&Fact::Mark(mark)),
+        };
+        let total = unit * direct.iter().filter(|job| job.is_searched).map(|job| job.weight).sum::<f64>();
+        for part in API_ROUNDS {
+            let mut done = witnessed(jobs.iter().chain(direct.iter().filter(|job| job.is_plain && !is_only_way)));
+            done.extend(*shown);
+            for job in &mut jobs {
+                job.explorer.subject.narrow(&done, is_worth_it);
+                job.weight = (job.explorer.subject.open_goals() as f64 + 8.0) / 24.0;
+            }
+            let is_hungry = |job: &Job| {
+                job.is_searched && (job.stop == Stop::OutOfWork || (is_only_way && job.stop == Stop::Stalled))
+            };
+            let work = (total - spent(&jobs)) * part;
+            self.each(&mut jobs, is_hungry, |job, share| {
+                if job.stop == Stop::Stalled {
+                    job.explorer.revisit();
+                }
+                self.explore(job, work * share, unit * STALL);
+            });
+        }
+        self.each(&mut jobs, |job| job.is_searched, |job, _| job.explorer.provoke((unit * PROVOKING) as u64));
+        jobs
+    }
+
     /// Works on the chosen jobs, telling each its share of their weight.
     fn each(&self, jobs: &mut [Job], is_chosen: impl Fn(&Job) -> bool, work_on: impl Fn(&mut Job, f64) + Sync) {
         let mut chosen: Vec<&mut Job> = jobs.iter_mut().filter(|job| is_chosen(job)).collect();
@@ -133,24 +165,29 @@ impl Scheduler<'_, '_> {
     }
 
     fn explore(&self, job: &mut Job, work: f64, stall: f64) {
-        let patience = self.unit * stall * job.weight.powf(0.25).max(1.0);
+        let patience = stall * job.weight.powf(0.25).max(1.0);
         let limit = job.explorer.work() + work as u64;
         job.stop = job.explorer.explore(work as u64, patience as u64);
-        while self.search_only && job.stop == Stop::Stalled {
+        while self.settings.search_only && job.stop == Stop::Stalled {
             job.explorer.revisit();
             job.stop = job.explorer.explore(limit.saturating_sub(job.explorer.work()), patience as u64);
         }
     }
 
     /// Searches and proves in turn, each more thoroughly than before, so that neither wastes time on the other's goals.
-    fn first_round(&self, job: &mut Job) {
-        let (mut prover, share) = (self.proving.prover(job.explorer.subject.function()), self.unit * job.weight);
-        for (depth, stall) in [(Depth::Plain, STALL / 8.0), (Depth::Quick, STALL / 2.0), (Depth::Thorough, STALL)] {
-            if !self.search_only {
-                prove(&mut prover, &mut job.explorer, &mut job.answers, depth, self.unit * PROVING);
-            }
-            self.explore(job, share * FIRST_ROUND - job.explorer.work() as f64, stall);
+    fn first_round(&self, job: &mut Job, unit: f64) {
+        let mut prover = self.proving.prover(job.function());
+        prove_again(&mut prover, &mut job.explorer.subject, &mut job.answers, self.brief.proved);
+        if !job.is_searched {
+            job.stop = Stop::Stalled;
+            return;
         }
-        job.explorer.provoke((self.unit * PROVOKING) as u64);
+        for (depth, stall) in [(Depth::Plain, STALL / 8.0), (Depth::Quick, STALL / 2.0), (Depth::Thorough, STALL)] {
+            if !self.settings.search_only {
+                prove(&mut prover, &mut job.explorer, &mut job.answers, depth, unit * PROVING);
+            }
+            self.explore(job, unit * job.weight * FIRST_ROUND - job.explorer.work() as f64, unit * stall);
+        }
+        job.explorer.provoke((unit * PROVOKING) as u64);
     }
 }

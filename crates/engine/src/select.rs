@@ -9,8 +9,8 @@ use vouchsafe_ir::{DecisionId, FunctionId, Program};
 use vouchsafe_prove::Target;
 use vouchsafe_search::{Ending, Input, Patience, Subject, Trace, enliven, shrink};
 
-use crate::Progress;
-use crate::schedule::Job;
+use crate::jobs::Job;
+use crate::{Progress, Settings};
 
 /// The most work for shrinking one test.
 const SHRINK_WORK: u64 = 1_500_000;
@@ -21,20 +21,23 @@ const TEST_COST: u64 = 30;
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 struct Source {
     reliance: Reliance,
+    /// It may fill in state.
+    is_constructed: bool,
     /// The fact lies in a callee of the job's function.
     is_indirect: bool,
     size: u64,
     job: usize,
 }
 
-/// For each job, the inputs of its tests.
+/// For each job, the inputs of the tests that add to what is `shown`.
 pub(crate) fn select(
     jobs: &mut [Job],
     program: &Program,
-    criterion: Criterion,
+    settings: Settings,
+    shown: &BTreeSet<Fact>,
     progress: &dyn Progress,
 ) -> Vec<Vec<Input>> {
-    let duties = duties(jobs, program, criterion);
+    let duties = duties(jobs, program, settings, shown);
     let choose = |(job, duties): (&mut Job, BTreeSet<Fact>)| {
         let inputs = cover(&mut job.explorer.subject, &duties);
         job.explorer.rest();
@@ -45,39 +48,55 @@ pub(crate) fn select(
 }
 
 /// For each job, the facts that its tests have to show.
-fn duties(jobs: &[Job], program: &Program, criterion: Criterion) -> Vec<BTreeSet<Fact>> {
+fn duties(jobs: &[Job], program: &Program, settings: Settings, shown: &BTreeSet<Fact>) -> Vec<BTreeSet<Fact>> {
     let subjects: BTreeSet<FunctionId> = jobs.iter().map(|job| job.explorer.subject.function()).collect();
     let proved: BTreeSet<Target> =
         jobs.iter().flat_map(|job| &job.answers).filter(|it| it.1.is_ok()).map(|it| *it.0).collect();
     let mut sources: BTreeMap<Fact, Source> = BTreeMap::new();
-    for (job, subject) in jobs.iter().map(|job| &job.explorer.subject).enumerate() {
-        for (fact, witness) in subject.witnesses() {
+    let is_allowed = |job: &Job| job.is_searched && (job.is_through_api() || !settings.through_api);
+    for (index, job) in jobs.iter().enumerate().filter(|(_, job)| is_allowed(job)) {
+        // What only the calls that build the state do, no check would see.
+        let checked = (job.is_through_api() && !settings.through_api).then(|| program.reachable_from(job.function()));
+        for (fact, witness) in job.explorer.subject.witnesses() {
+            let function = fact.function(program);
             let is_dead = matches!(fact, Fact::Mark(mark) if witness.reliance == Reliance::SameFileStub && proved.contains(&Target::Branch(mark)));
-            if subjects.contains(&fact.function(program)) && !fact.is_contract(program) && !is_dead {
-                let is_indirect = fact.function(program) != subject.function();
-                let source = Source { reliance: witness.reliance, is_indirect, size: witness.size, job };
+            let is_goal = subjects.contains(&function) && !fact.is_contract(program) && !is_dead;
+            if is_goal && !shown.contains(&fact) && checked.as_ref().is_none_or(|checked| checked.contains(&function)) {
+                let (is_constructed, is_indirect) = (!job.is_plain, function != job.function());
+                let source =
+                    Source { reliance: witness.reliance, is_constructed, is_indirect, size: witness.size, job: index };
                 sources.entry(fact).and_modify(|best| *best = source.min(*best)).or_insert(source);
             }
         }
     }
-    let mut vectors: BTreeMap<DecisionId, Vec<(Vector, Source)>> = BTreeMap::new();
+    // A function with a goal needs no test just to be called.
+    let marks = sources.keys().chain(shown).filter(|fact| matches!(fact, Fact::Mark(_)));
+    let decided: BTreeSet<FunctionId> = marks.map(|fact| fact.function(program)).collect();
+    sources.retain(|fact, _| !matches!(fact, Fact::Called(function) if decided.contains(function)));
+
+    let mut vectors: BTreeMap<DecisionId, Vec<(Vector, Option<Source>)>> = BTreeMap::new();
     let mut duties = vec![BTreeSet::new(); jobs.len()];
     for (fact, source) in sources {
         match fact {
-            Fact::Vector(decision, vector) => vectors.entry(decision).or_default().push((vector, source)),
+            Fact::Vector(decision, vector) => vectors.entry(decision).or_default().push((vector, Some(source))),
             _ => duties[source.job].extend([fact]),
         }
     }
+    for fact in shown {
+        if let Fact::Vector(decision, vector) = *fact {
+            vectors.entry(decision).and_modify(|vectors| vectors.push((vector, None)));
+        }
+    }
     for (decision, vectors) in vectors {
-        for (vector, source) in paired(&program.decisions.decisions[decision].logic(), criterion, &vectors) {
+        for (vector, source) in paired(&program.decisions.decisions[decision].logic(), settings.criterion, &vectors) {
             duties[source.job].insert(Fact::Vector(decision, vector));
         }
     }
     duties
 }
 
-/// Few vectors that hold a pair for every condition that has one.
-fn paired(logic: &Logic, criterion: Criterion, vectors: &[(Vector, Source)]) -> Vec<(Vector, Source)> {
+/// Few vectors that hold a pair for every condition that has one. Those without a source have a test already.
+fn paired(logic: &Logic, criterion: Criterion, vectors: &[(Vector, Option<Source>)]) -> Vec<(Vector, Source)> {
     let mut pairs: BTreeMap<u8, Vec<[usize; 2]>> = BTreeMap::new();
     for (one, other) in (0..vectors.len()).flat_map(|one| (0..one).map(move |other| (one, other))) {
         let shown = logic.shown(criterion, &vectors[one].0, &vectors[other].0);
@@ -90,21 +109,22 @@ fn paired(logic: &Logic, criterion: Criterion, vectors: &[(Vector, Source)]) -> 
     let mut chosen = BTreeSet::new();
     for pairs in by_choice {
         let cost = |pair: &&[usize; 2]| {
-            let [(a, one), (b, other)] = pair.map(|index| vectors[index]);
-            let added = pair.iter().filter(|index| !chosen.contains(*index)).count();
+            let sources = || pair.iter().filter_map(|&index| vectors[index].1);
+            let added = pair.iter().filter(|&&index| vectors[index].1.is_some() && !chosen.contains(&index)).count();
             // Where there is a choice, take a pair that llvm-cov accepts too.
-            let is_disputed = a.last_value() == b.last_value();
+            let is_disputed = vectors[pair[0]].0.last_value() == vectors[pair[1]].0.last_value();
             (
-                one.reliance.max(other.reliance),
+                sources().map(|it| it.reliance).max(),
                 is_disputed,
-                one.is_indirect || other.is_indirect,
+                sources().any(|it| it.is_constructed),
+                sources().any(|it| it.is_indirect),
                 added,
-                one.size + other.size,
+                sources().map(|it| it.size).sum::<u64>(),
             )
         };
         chosen.extend(pairs.iter().min_by_key(cost).copied().into_iter().flatten());
     }
-    chosen.into_iter().map(|index| vectors[index]).collect()
+    chosen.into_iter().filter_map(|index: usize| Some((vectors[index].0, vectors[index].1?))).collect()
 }
 
 struct Run {

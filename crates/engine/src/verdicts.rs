@@ -4,22 +4,24 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use sha2::{Digest, Sha256};
 use vouchsafe_c_suite::PROOFS;
-use vouchsafe_evidence::{Basis, Disagreement, Goal, GoalKind, Unmodelled, Verdict};
+use vouchsafe_evidence::{Basis, Disagreement, Goal, GoalKind, Results, Unmodelled, Verdict};
 use vouchsafe_exec::Fact;
 use vouchsafe_ir::{FunctionId, Mark, Program};
 use vouchsafe_prove::{Obstacle, Proof, ProofKind, Target};
 use vouchsafe_search::Stop;
 
-use crate::candidates::Candidate;
 use crate::goals::SourceGoal;
+use crate::jobs::Job;
+use crate::observed::Observed;
 use crate::proofs::possibly_dead;
-use crate::schedule::Job;
+use crate::review::{DELETED, FAILING, UNMEASURED};
 
 /// All that is known about goals, apart from which tests meet them.
 pub(crate) struct Knowledge<'a, 'p> {
     program: &'p Program,
     jobs: BTreeMap<FunctionId, &'a Job<'p>>,
     witnessed: BTreeSet<Fact>,
+    through_api: bool,
     faulted: BTreeSet<Mark>,
     possibly_dead: BTreeSet<Mark>,
 }
@@ -43,29 +45,31 @@ fn marks_of(target: Target) -> Vec<Mark> {
 }
 
 impl<'a, 'p> Knowledge<'a, 'p> {
-    pub fn new(program: &'p Program, jobs: &'a [Job<'p>]) -> Self {
+    pub fn new(program: &'p Program, jobs: &'a [Job<'p>], through_api: bool) -> Self {
         let witnessed = jobs.iter().flat_map(|job| job.explorer.subject.witnesses()).map(|(fact, _)| fact).collect();
         let faulted = jobs
             .iter()
             .flat_map(|job| job.explorer.edges_taken().flat_map(|edge| job.explorer.subject.machine.marks_of(edge)));
-        let by_function = jobs.iter().map(|job| (job.explorer.subject.function(), job)).collect();
+        let by_function = jobs.iter().filter(|job| !job.is_through_api()).map(|job| (job.function(), job)).collect();
         Self {
             program,
             jobs: by_function,
             witnessed,
+            through_api,
             faulted: faulted.copied().collect(),
             possibly_dead: possibly_dead(program, jobs),
         }
     }
 
     pub fn unmodelled(&self, file: &str) -> Vec<Unmodelled> {
-        let all =
-            self.jobs.values().flat_map(|job| &job.explorer.subject.obstacles).map(|(place, construct)| Unmodelled {
+        let all = self.jobs.values().flat_map(|job| &job.explorer.subject.obstacles).map(|(place, (construct, _))| {
+            Unmodelled {
                 file: file.to_owned(),
                 line: place.line,
                 function: self.program.functions[place.function].name.clone(),
                 construct: (*construct).to_owned(),
-            });
+            }
+        });
         all.collect::<BTreeSet<_>>().into_iter().collect()
     }
 
@@ -89,20 +93,21 @@ impl<'a, 'p> Knowledge<'a, 'p> {
             _ => "no proof was found".to_owned(),
         };
         match (missing, answer, job.explorer.subject.obstacles.first_key_value()) {
+            (None, ..) if self.through_api => "no sequence of public calls was found that meets it".to_owned(),
             (None, ..) if marks.len() == 1 => "the only tests that met it could not be kept".to_owned(),
             (None, ..) => format!("no two runs show it to decide alone; {search}, and {proving}"),
             (Some(mark), ..) if self.faulted.contains(&mark) => {
                 "met only by runs that go on to fault or do not end".to_owned()
             }
             (_, Some(Obstacle::DependsOn(what)), _) => format!("it depends on {what}"),
-            (_, _, Some((place, what))) => {
+            (_, _, Some((place, (what, _)))) => {
                 format!("some runs stop at line {}, at {what}, which is not modelled; {proving}", place.line)
             }
             _ => format!("{search}, and {proving}"),
         }
     }
 
-    fn verdict(&self, goal: &SourceGoal, tests: &[Candidate], verdicts: &mut Verdicts) -> Verdict {
+    fn verdict(&self, goal: &SourceGoal, tests: &[&Observed], verdicts: &mut Verdicts) -> Verdict {
         let (basis, function) =
             (goal.met_by.iter().map(|&test| tests[test].basis).max(), &self.program.functions[goal.function].name);
         match (basis, self.proof(goal)) {
@@ -139,20 +144,20 @@ impl<'a, 'p> Knowledge<'a, 'p> {
         }
     }
 
-    pub fn verdicts(&self, file: &str, goals: &[SourceGoal], tests: &[Candidate]) -> Verdicts {
-        let (mut verdicts, mut occurrences) = (Verdicts::default(), BTreeMap::new());
-        for goal in goals {
+    pub fn verdicts(&self, file: &str, goals: &[SourceGoal], tests: &[&Observed]) -> Verdicts {
+        let mut verdicts = Verdicts::default();
+        for (goal, id) in goals.iter().zip(ids(self.program, goals)) {
             let (source, function) = (goal.source, &self.program.functions[goal.function].name);
-            let (kind, outcome, what) = match goal.target {
-                Target::Branch(Mark::Condition { value, .. }) => (GoalKind::Branch, Some(value), value.to_string()),
-                Target::Branch(Mark::Arm(_)) => (GoalKind::Branch, None, "taken".to_owned()),
-                Target::Pair { .. } => (GoalKind::Condition, None, "pair".to_owned()),
+            let (kind, outcome) = match goal.target {
+                Target::Branch(Mark::Condition { value, .. }) => (GoalKind::Branch, Some(value)),
+                Target::Branch(Mark::Arm(_)) => (GoalKind::Branch, None),
+                Target::Pair { .. } => (GoalKind::Condition, None),
             };
-            let stem = format!("{function}:{}:{what}", digest(&source.text.replace(' ', "")));
-            let occurrence = occurrences.entry(stem.clone()).and_modify(|count| *count += 1).or_insert(1);
             let verdict = self.verdict(goal, tests, &mut verdicts);
+            let credits = goal.met_by.iter().map(|&test| tests[test].credit);
             verdicts.goals.push(Goal {
-                id: format!("{stem}:{occurrence}"),
+                id,
+                credit: credits.max().filter(|_| matches!(verdict, Verdict::Covered { .. })).unwrap_or_default(),
                 file: file.to_owned(),
                 line: source.line,
                 column: source.column,
@@ -166,6 +171,67 @@ impl<'a, 'p> Knowledge<'a, 'p> {
             });
         }
         verdicts
+    }
+}
+
+/// What stays the same of each goal when other parts of the file are edited.
+fn ids(program: &Program, goals: &[SourceGoal]) -> Vec<String> {
+    let mut occurrences = BTreeMap::new();
+    let id = |goal: &SourceGoal| {
+        let what = match goal.target {
+            Target::Branch(Mark::Condition { value, .. }) => value.to_string(),
+            Target::Branch(Mark::Arm(_)) => "taken".to_owned(),
+            Target::Pair { .. } => "pair".to_owned(),
+        };
+        let function = &program.functions[goal.function].name;
+        let stem = format!("{function}:{}:{what}", digest(&goal.source.text.replace(' ', "")));
+        format!("{stem}:{}", occurrences.entry(stem.clone()).and_modify(|count| *count += 1).or_insert(1))
+    };
+    goals.iter().map(id).collect()
+}
+
+/// What the last run made of the goals that are still there.
+pub(crate) struct Hindsight(BTreeMap<Target, (FunctionId, Verdict)>);
+
+impl Hindsight {
+    pub fn new(results: Option<&Results>, program: &Program, goals: &[SourceGoal]) -> Self {
+        let old: BTreeMap<_, _> =
+            results.iter().flat_map(|it| &it.goals).map(|goal| (&goal.id, &goal.verdict)).collect();
+        let known = |(goal, id): (&SourceGoal, String)| Some((goal.target, (goal.function, (*old.get(&id)?).clone())));
+        Self(goals.iter().zip(ids(program, goals)).filter_map(known).collect())
+    }
+
+    fn open_reason(&self, target: Target) -> Option<&str> {
+        if let (_, Verdict::Open { reason }) = self.0.get(&target)? { Some(reason) } else { None }
+    }
+
+    /// Whether a test met it, or would have.
+    pub fn was_met(&self, target: Target) -> bool {
+        matches!(self.0.get(&target), Some((_, Verdict::Covered { .. })))
+            || self.open_reason(target).is_some_and(|reason| [DELETED, FAILING, UNMEASURED].contains(&reason))
+    }
+
+    pub fn was_open(&self, target: Target) -> bool {
+        self.open_reason(target).is_some()
+    }
+
+    /// Why it was open, unless that names a line, which may have moved.
+    pub fn reason(&self, target: Target) -> Option<&str> {
+        self.open_reason(target).filter(|reason| !reason.contains("line ") && !self.was_met(target))
+    }
+
+    pub fn proved(&self, is_chosen: impl Fn(FunctionId) -> bool) -> BTreeSet<Target> {
+        let is_proved = |verdict: &Verdict| {
+            !matches!(
+                verdict,
+                Verdict::Covered { .. } | Verdict::Open { .. } | Verdict::Justified { undefined: None, .. }
+            )
+        };
+        self.0
+            .iter()
+            .filter(|(_, (function, verdict))| is_chosen(*function) && is_proved(verdict))
+            .map(|it| *it.0)
+            .collect()
     }
 }
 

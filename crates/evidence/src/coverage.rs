@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{Decision, Goal, GoalKind, Site, Verdict};
+use crate::{Credit, Decision, Goal, GoalKind, Site, Verdict};
 
 /// How many things of a kind the tests reach.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -22,6 +22,11 @@ pub struct Tally {
     pub assumed: u64,
     pub justified: u64,
     pub open: u64,
+    /// How many of the covered ones have the credit `requirements`, and `hand_written`.
+    #[serde(default)]
+    pub by_requirements: u64,
+    #[serde(default)]
+    pub by_hand_written: u64,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -33,6 +38,9 @@ pub struct Coverage {
     pub unique_cause: Share,
     pub masking: Share,
     pub statements: Share,
+    /// How many of them requirement-based tests run.
+    #[serde(default)]
+    pub statements_by_requirements: u64,
     pub calls: Share,
     pub functions: Share,
 }
@@ -50,10 +58,23 @@ impl Tally {
         Share { covered: self.covered, total: self.total }
     }
 
+    /// The goals with one credit.
+    pub fn credited(&self, credit: Credit) -> Share {
+        let covered = match credit {
+            Credit::Requirements => self.by_requirements,
+            Credit::HandWritten => self.by_hand_written,
+            Credit::Characterisation => self.covered - self.by_requirements - self.by_hand_written,
+        };
+        Share { covered, total: self.total }
+    }
+
     fn of(goals: &[Goal], kind: GoalKind) -> Self {
         let mut tally = Self::default();
         for goal in goals.iter().filter(|goal| goal.kind == kind) {
             tally.total += 1;
+            let has = |credit| u64::from(goal.credit == credit && matches!(goal.verdict, Verdict::Covered { .. }));
+            tally.by_requirements += has(Credit::Requirements);
+            tally.by_hand_written += has(Credit::HandWritten);
             *match goal.verdict {
                 Verdict::Covered { .. } => &mut tally.covered,
                 Verdict::Infeasible { .. } => &mut tally.infeasible,
@@ -77,6 +98,7 @@ impl Coverage {
             unique_cause: conditions().map(|condition| condition.unique_cause.is_some()).collect(),
             masking: conditions().map(|condition| condition.masking.is_some()).collect(),
             statements: reached(statements),
+            statements_by_requirements: statements.iter().filter(|site| site.by_requirements).count() as u64,
             calls: reached(calls),
             functions,
         }

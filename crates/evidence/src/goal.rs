@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::Basis;
+use crate::{Basis, Credit};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
@@ -32,6 +32,9 @@ pub struct Goal {
     /// It lies in a static function, and it is proved that no call in the file meets it.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub possibly_dead: bool,
+    /// For a covered goal, the best kind of test that meets it.
+    #[serde(default, skip_serializing_if = "Credit::is_characterisation")]
+    pub credit: Credit,
     #[serde(flatten)]
     pub verdict: Verdict,
 }

@@ -5,6 +5,7 @@ mod goal;
 mod load;
 mod mcdc;
 mod results;
+mod review;
 mod totals;
 
 pub use coverage::*;
@@ -12,3 +13,4 @@ pub use goal::*;
 pub use load::*;
 pub use mcdc::*;
 pub use results::*;
+pub use review::*;

@@ -3,36 +3,51 @@
 use std::collections::HashSet;
 
 use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use sha2::{Digest, Sha256};
 
 use crate::{Coverage, Decision, FORMAT, Results, Verdict};
 
+pub const RESULTS: &str = "results.json";
+const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
+
 #[derive(Debug, thiserror::Error)]
 pub enum Unreadable {
-    #[error("it has format {0}, and this vouchsafe reads up to format {FORMAT}; install a newer one")]
-    Newer(u32),
+    #[error("it has format {format}, and this vouchsafe reads up to format {newest}; install a newer one")]
+    Newer { format: u32, newest: u32 },
     #[error("it is malformed: {0}")]
     Syntax(#[from] serde_json::Error),
     #[error("it is malformed: {place}: {cause}")]
     Inconsistent { place: String, cause: String },
 }
 
+/// The digest of [`crate::Source::rests_on`].
+pub fn text_digest(file: &[u8]) -> String {
+    let text = file.strip_prefix(BYTE_ORDER_MARK).unwrap_or(file);
+    format!("{:x}", text.split(|&byte| byte == b'\r').fold(Sha256::new(), Digest::chain_update).finalize())
+}
+
 fn inconsistent(place: String, cause: impl Into<String>) -> Result<(), Unreadable> {
     Err(Unreadable::Inconsistent { place, cause: cause.into() })
+}
+
+/// Reads any of our JSON files, whose `format` may be at most `newest`.
+pub fn from_versioned_json<T: DeserializeOwned>(json: &[u8], newest: u32) -> Result<T, Unreadable> {
+    #[derive(Deserialize)]
+    struct Versioned {
+        format: u32,
+    }
+    let json = json.strip_prefix(BYTE_ORDER_MARK).unwrap_or(json);
+    match serde_json::from_slice::<Versioned>(json)?.format {
+        format if format > newest => Err(Unreadable::Newer { format, newest }),
+        _ => Ok(serde_json::from_slice(json)?),
+    }
 }
 
 impl Results {
     /// After this, every row, test and goal that the results refer to exists.
     pub fn from_json(json: &[u8]) -> Result<Self, Unreadable> {
-        #[derive(Deserialize)]
-        struct Versioned {
-            format: u32,
-        }
-        let json = json.strip_prefix(b"\xEF\xBB\xBF").unwrap_or(json);
-        let Versioned { format } = serde_json::from_slice(json)?;
-        if format > FORMAT {
-            return Err(Unreadable::Newer(format));
-        }
-        let results: Self = serde_json::from_slice(json)?;
+        let results: Self = from_versioned_json(json, FORMAT)?;
         results.check_references()?;
         results.check_figures()?;
         Ok(results)
@@ -40,7 +55,12 @@ impl Results {
 
     fn check_references(&self) -> Result<(), Unreadable> {
         let functions: HashSet<&str> = self.functions.iter().map(|function| function.name.as_str()).collect();
-        let tests: HashSet<&str> = self.tests.iter().map(|test| test.name.as_str()).collect();
+        let tests: HashSet<&str> = self
+            .tests
+            .iter()
+            .map(|test| test.name.as_str())
+            .chain(self.existing.iter().map(|run| run.name.as_str()))
+            .collect();
         let goals: HashSet<&str> = self.goals.iter().map(|goal| goal.id.as_str()).collect();
         let owners = [
             ("tests", Vec::from_iter(self.tests.iter().map(|test| &test.function))),

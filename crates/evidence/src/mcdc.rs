@@ -35,6 +35,7 @@ impl Vector {
 pub enum Criterion {
     /// No other condition that both evaluations look at may differ.
     #[default]
+    #[serde(alias = "unique-cause")]
     UniqueCause,
     /// Others may differ, as long as the condition has an effect on the outcome in both.
     Masking,

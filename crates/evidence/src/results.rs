@@ -1,9 +1,11 @@
 //! `results.json`.
 
+use std::collections::BTreeMap;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{Coverage, Criterion, Decision, Goal, Verdict};
+use crate::{Approval, Author, Coverage, Criterion, Decision, ExistingRun, Failure, Goal, Verdict};
 
 /// The version of the format. A reader may rely on every field of a version that it knows.
 pub const FORMAT: u32 = 1;
@@ -28,6 +30,15 @@ pub struct Results {
     pub disagreements: Vec<Disagreement>,
     pub unmodelled: Vec<Unmodelled>,
     pub tests: Vec<TestRecord>,
+    /// The runs of the user's own test commands that reach this file. Goals and rows name them like tests.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub existing: Vec<ExistingRun>,
+    /// Tests of the suite that do not pass. They count for no goal.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub failures: Vec<Failure>,
+    /// Approvals of tests that have since been changed or removed.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub void_approvals: Vec<Approval>,
     pub goals: Vec<Goal>,
     pub decisions: Vec<Decision>,
     pub statements: Vec<Site>,
@@ -46,6 +57,10 @@ pub struct Source {
     /// The TOML file that gave assumptions or justifications.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub config: Option<ConfigFile>,
+    /// The other files that the evidence rests on, from the suite's folder, each with the SHA-256 of its text
+    /// without carriage returns and byte order mark.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub rests_on: BTreeMap<String, String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -55,7 +70,7 @@ pub struct ConfigFile {
     pub sha256: String,
 }
 
-/// llvm-cov's own summary of the file, after a run of the generated tests.
+/// llvm-cov's own summary of the file, after a run of the suite's passing tests.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct LlvmCov {
     pub branches: u64,
@@ -87,6 +102,9 @@ pub struct Site {
     pub callee: Option<String>,
     /// How many tests run it.
     pub runs: u64,
+    /// Whether a requirement-based test is among them.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub by_requirements: bool,
 }
 
 /// Something that the user says holds whenever a function is called.
@@ -105,6 +123,8 @@ pub struct Assumption {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Basis {
+    /// The user wrote the test, so how it comes by its state is theirs to say.
+    HandWritten,
     PublicCalls,
     ConstructedState,
     SameFileStub,
@@ -115,6 +135,13 @@ pub struct TestRecord {
     pub name: String,
     pub function: String,
     pub basis: Basis,
+    #[serde(default)]
+    pub author: Author,
+    /// Those that it is traced to. With none, a generated test is characterisation.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub requirements: Vec<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub approvals: Vec<Approval>,
     /// The functions of the same file that it stubs.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub stubs: Vec<String>,
@@ -133,6 +160,9 @@ pub struct Finding {
     pub message: String,
     /// It needs a broken contract or an invented state, no native run showed it, or its goal is justified.
     pub folded: bool,
+    /// Its reproducer makes only public calls, and failed in a native run.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub confirmed: bool,
     /// Its test in `findings.c`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub reproducer: Option<String>,

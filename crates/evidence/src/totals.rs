@@ -17,8 +17,8 @@ macro_rules! add_by_field {
 }
 
 add_by_field!(Share: covered, total);
-add_by_field!(Tally: total, covered, infeasible, undefined, assumed, justified, open);
-add_by_field!(Coverage: branches, conditions, unique_cause, masking, statements, calls, functions);
+add_by_field!(Tally: total, covered, infeasible, undefined, assumed, justified, open, by_requirements, by_hand_written);
+add_by_field!(Coverage: branches, conditions, unique_cause, masking, statements, statements_by_requirements, calls, functions);
 add_by_field!(LlvmCov: branches, branches_covered, conditions, conditions_covered);
 
 impl Share {

@@ -26,6 +26,10 @@ pub enum Length {
 }
 
 impl<'p> Machine<'p> {
+    pub(crate) fn has_stated_length(&self) -> bool {
+        self.image.contracts_of(self.inputs.function).any(|contract| contract.length.is_some())
+    }
+
     /// A test must not break its function's assumptions; code that breaks a callee's is at fault.
     pub(crate) fn check_contracts(&mut self, function: FunctionId, args: Arguments) -> Step<'p> {
         for contract in self.image.contracts_of(function) {

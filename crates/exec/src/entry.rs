@@ -4,19 +4,34 @@ use vouchsafe_ir::{Body, Class, FunctionId, Inst, Passing, Signature, Slot, Type
 use vouchsafe_search::Hint;
 use vouchsafe_solve::{BinOp, Cause, UnOp, Value, address};
 
+use crate::api::mentions_state;
 use crate::calls::{Arguments, first_slots};
-use crate::lengths::{self, Extent};
+use crate::lengths;
 use crate::machine::{Machine, Step};
-use crate::{Fault, Image, Invocation, Role, Source, Stop};
+use crate::{Fault, Image, Invocation, Passed, Role, Source, Stop};
 
 pub(crate) const MOST_WARM_UPS: u8 = 5;
 pub(crate) const MOST_REPEATS: u64 = 70_000;
 
+/// 0 is the call under test, then come its warm-ups, and then the calls that inputs choose.
+pub(crate) type CallId = u16;
+
+/// A call that a test is to make.
+#[derive(Clone, Copy)]
+pub(crate) struct Request {
+    pub function: FunctionId,
+    pub call: CallId,
+    /// How many calls need its work, one after the other.
+    pub depth: u8,
+    pub times: u64,
+    /// An argument that is already there, with its parameter.
+    pub given: Option<(u8, Passed, Value)>,
+}
+
 /// What is the same in every run of a function.
 pub(crate) struct Plan {
-    /// How long each buffer parameter is, where another parameter says so.
-    pub extents: Vec<(usize, Extent)>,
     has_hidden_state: bool,
+    uses_variables: bool,
     /// It has no `return`, so a test has to leave it from a stub.
     pub is_endless: bool,
     /// Old code leaves out `void`, and then never sets a result.
@@ -26,15 +41,11 @@ pub(crate) struct Plan {
 
 impl Plan {
     pub fn new(image: &Image, function: FunctionId) -> Self {
-        let (program, types) = (image.program, &image.program.types);
-        let signature = program.functions[function].ty.and_then(|ty| types.signature(ty));
+        let (program, reachable) = (image.program, image.program.reachable_from(function));
         let mut insts = program.functions[function].body.iter().flat_map(|body| &body.insts);
         Self {
-            extents: signature.map_or_else(Vec::new, |signature| {
-                let stated = image.contracts_of(function).filter_map(|contract| contract.length);
-                lengths::extents(types, signature, &stated.collect::<Vec<_>>())
-            }),
-            has_hidden_state: image.reachable_from(function).into_iter().any(|it| image.has_hidden_state(it)),
+            has_hidden_state: reachable.iter().any(|&it| image.has_hidden_state(it)),
+            uses_variables: reachable.iter().any(|&it| mentions_state(program, it)),
             is_endless: !insts.any(|inst| matches!(inst, Inst::Return { .. })),
             sets_result: program.functions[function].body.as_ref().is_some_and(sets_result),
             variable_arguments: 0,
@@ -51,7 +62,12 @@ fn sets_result(body: &Body) -> bool {
 
 impl<'p> Machine<'p> {
     pub(crate) fn enter(&mut self) -> Step<'p> {
-        if self.plan.has_hidden_state {
+        let request = Request { function: self.inputs.function, call: 0, depth: 0, times: 1, given: None };
+        if self.inputs.is_through_api {
+            if self.plan.uses_variables {
+                self.set_variables()?;
+            }
+        } else if self.plan.has_hidden_state {
             let warm_ups = self.switch(Source::WarmUps, 32);
             for call in 1..=MOST_WARM_UPS {
                 let goes_on = self.op(BinOp::ULe, 32, u64::from(call).into(), warm_ups);
@@ -59,13 +75,13 @@ impl<'p> Machine<'p> {
                     break;
                 }
                 let times = self.switch(Source::Repeats(call), 32).word + 1;
-                self.invoke(call, times).map_err(|stop| match stop {
+                self.invoke(Request { call: call.into(), times, ..request }).map_err(|stop| match stop {
                     Stop::LeftIn(_) | Stop::Hangs => Stop::Implausible,
                     other => other,
                 })?;
             }
         }
-        let ending = self.invoke(0, 1);
+        let ending = self.invoke(request).map(drop);
         if ending == Err(Stop::OutOfPatience) && self.plan.is_endless {
             let last_call = self.inputs.switch(Source::LastCall);
             let numbers = (1..=3).map(|later| u64::from(self.calls_at_novelty + later));
@@ -79,15 +95,16 @@ impl<'p> Machine<'p> {
         if self.frames.is_empty() { self.plan.variable_arguments } else { 0 }
     }
 
-    fn invoke(&mut self, call: u8, times: u64) -> Step<'p> {
-        let function = self.inputs.function;
+    /// Gives the first word of the result.
+    pub(crate) fn invoke(&mut self, request: Request) -> Step<'p, Value> {
+        let Request { function, call, times, .. } = request;
         let definition = &self.program.functions[function];
         let signature = definition.ty.and_then(|ty| self.program.types.signature(ty));
         let (Some(signature), Some(body)) = (signature, &definition.body) else {
             return Err(Stop::Unmodelled("a function whose type is unknown"));
         };
-        let mut invocation = Invocation { times, ..Invocation::default() };
-        let values = self.draw_arguments(call, signature, body, &mut invocation)?;
+        let mut invocation = Invocation { function, params: Vec::new(), variable_arguments: None, times, makes: None };
+        let values = self.draw_arguments(request, signature, body, &mut invocation)?;
         if signature.is_variadic {
             let area = self.inputs.object(Role::VariableArguments { call }, None);
             (self.plan.variable_arguments, invocation.variable_arguments) = (address(area, 0), Some(area));
@@ -95,7 +112,11 @@ impl<'p> Machine<'p> {
         let returned_struct = values.first().copied().filter(|_| body.params[0].passing == Passing::Result);
         if let Some(record) = &mut self.record {
             record.invocations.push(invocation);
+            if self.inputs.is_through_api {
+                (record.prepared_writes, record.prepared_calls) = (record.writes.len(), record.calls.len());
+            }
         }
+        self.is_preparing = request.depth > 0;
         self.reserve_registers(values.len());
         let mut results = [Value::default(); 2];
         for _ in 0..times {
@@ -105,6 +126,9 @@ impl<'p> Machine<'p> {
                 self.call_defined(function, Arguments { base: 0, slots: &body.params, results: &body.results })?;
         }
         let is_scalar = self.program.types.class(signature.result).is_some();
+        if self.is_preparing {
+            return Ok(results[0]);
+        }
         if is_scalar && self.plan.sets_result && self.trace.graph.term(results[0]).cause == Cause::Uninitialised {
             return self.fault(Fault::Uninitialised, results);
         }
@@ -125,12 +149,12 @@ impl<'p> Machine<'p> {
             };
             self.record.iter_mut().for_each(|record| record.result = Some(result.word));
         }
-        Ok(())
+        Ok(results[0])
     }
 
     fn draw_arguments(
         &mut self,
-        call: u8,
+        request: Request,
         signature: &Signature,
         body: &Body,
         invocation: &mut Invocation,
@@ -149,13 +173,26 @@ impl<'p> Machine<'p> {
             {
                 return Err(Stop::Unmodelled("a parameter of a type that a test cannot declare"));
             }
-            let object = self.inputs.object(Role::Param { call, index: index as u8 }, Some(param.ty));
+            let kind = self.inputs.is_through_api.then(|| self.image.api.kind_behind(self.program, param.ty)).flatten();
+            let passed = if let Some((_, passed, value)) = request.given.filter(|it| usize::from(it.0) == index) {
+                values.push(value);
+                passed
+            } else if let Some(kind) = kind {
+                let handle = self.obtain(request, index as u8, param.ty, kind)?;
+                values.push(handle.map_or(0, |handle| self.handles[handle].pointer).into());
+                handle.map_or(Passed::Null, Passed::Handle)
+            } else {
+                let object = self.inputs.object(Role::Param { call: request.call, index: index as u8 }, Some(param.ty));
+                match body.params.get(first).map(|slot| slot.passing) {
+                    Some(Passing::ByValue(_)) => values.push(address(object, 0).into()),
+                    _ => {
+                        self.gather(address(object, 0), param.ty, body.params.get(first..).unwrap_or(&[]), &mut values)?
+                    }
+                }
+                Passed::Input(object)
+            };
             if self.record.is_some() {
-                invocation.params.push(object);
-            }
-            match body.params.get(first).map(|slot| slot.passing) {
-                Some(Passing::ByValue(_)) => values.push(address(object, 0).into()),
-                _ => self.gather(address(object, 0), param.ty, body.params.get(first..).unwrap_or(&[]), &mut values)?,
+                invocation.params.push(passed);
             }
             if let (Some(scalar), Some(&value)) = (scalars.get_mut(index), values.get(first)) {
                 *scalar = value;
@@ -164,7 +201,7 @@ impl<'p> Machine<'p> {
         if values.len() != body.params.len() {
             return Err(Stop::Unmodelled("a way of passing arguments"));
         }
-        self.limit_buffers(&scalars)?;
+        self.limit_buffers(request.function, signature, &scalars)?;
         Ok(values)
     }
 

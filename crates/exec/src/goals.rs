@@ -69,7 +69,9 @@ struct Pairs {
 }
 
 pub(crate) struct Goals<'p> {
-    function: FunctionId,
+    /// The functions whose goals these are, from the one that is called.
+    scope: Vec<FunctionId>,
+    is_called: bool,
     program: &'p Program,
     criterion: Criterion,
     pub witnesses: FxHashMap<Fact, Witness>,
@@ -77,15 +79,17 @@ pub(crate) struct Goals<'p> {
     edge_sizes: Vec<u64>,
     open_marks: FxHashSet<Mark>,
     pairs: BTreeMap<DecisionId, Pairs>,
-    /// For each edge of the function, whether its fork has an open goal.
+    /// For each edge of the program from `first_edge` on, whether its fork has an open goal.
     wanted: Vec<bool>,
+    first_edge: u32,
     pub open: usize,
 }
 
 impl<'p> Goals<'p> {
-    pub fn new(image: &Image<'p>, function: FunctionId) -> Self {
+    pub fn new(image: &Image<'p>, scope: Vec<FunctionId>) -> Self {
         let is_goal = |mark: &Mark| !Fact::Mark(*mark).is_contract(image.program);
-        let open_marks: FxHashSet<Mark> = image.marks[function].iter().copied().filter(is_goal).collect();
+        let open_marks: FxHashSet<Mark> =
+            scope.iter().flat_map(|&function| &image.marks[function]).copied().filter(is_goal).collect();
         let mut pairs: BTreeMap<DecisionId, Pairs> = BTreeMap::new();
         for &mark in &open_marks {
             if let Mark::Condition { decision, index, .. } = mark
@@ -94,15 +98,21 @@ impl<'p> Goals<'p> {
                 pairs.entry(decision).or_default().open |= 1 << index;
             }
         }
+        let edges =
+            || scope.iter().map(|&it| image.functions[it.as_u32() as usize].edges.clone()).filter(|it| !it.is_empty());
+        let first_edge = edges().map(|edges| edges.start).min().unwrap_or(0);
+        let wanted = vec![false; (edges().map(|edges| edges.end).max().unwrap_or(0) - first_edge) as usize];
         let mut goals = Self {
-            function,
+            scope,
+            is_called: false,
+            first_edge,
             program: image.program,
             criterion: image.criterion,
             witnesses: FxHashMap::default(),
             edge_sizes: Vec::new(),
             open_marks,
             pairs,
-            wanted: Vec::new(),
+            wanted,
             open: 0,
         };
         goals.recount(image);
@@ -114,26 +124,42 @@ impl<'p> Goals<'p> {
             self.open_marks.contains(mark)
                 || matches!(mark, Mark::Condition { decision, .. } if self.pairs.get(decision).is_some_and(|it| it.open != 0))
         };
-        let edges = image.functions[self.function.as_u32() as usize].edges.clone();
-        let open_edges: Vec<bool> = edges.clone().map(|edge| image.marks_of(edge).iter().any(is_open)).collect();
-        self.wanted.clear();
-        while let Some(fork) =
-            image.edges.get(edges.start as usize + self.wanted.len()).filter(|_| self.wanted.len() < edges.len())
-        {
-            let ways = fork.ways.max(1) as usize;
-            let is_wanted = open_edges[self.wanted.len()..][..ways].contains(&true);
-            self.wanted.extend(std::iter::repeat_n(is_wanted, ways));
+        for edges in self.scope.iter().map(|&function| image.functions[function.as_u32() as usize].edges.clone()) {
+            let mut first = edges.start;
+            while first < edges.end {
+                let fork = first..first + image.edges[first as usize].ways.max(1);
+                let is_wanted = fork.clone().any(|edge| image.marks_of(edge).iter().any(is_open));
+                self.wanted[(first - self.first_edge) as usize..][..fork.len()].fill(is_wanted);
+                first = fork.end;
+            }
         }
         let open_pairs: u32 = self.pairs.values().map(|pairs| pairs.open.count_ones()).sum();
-        let is_uncalled = !self.witnesses.contains_key(&Fact::Called(self.function));
-        self.open = self.open_marks.len() + open_pairs as usize + usize::from(is_uncalled);
+        self.open = self.open_marks.len() + open_pairs as usize + usize::from(!self.is_called);
     }
 
-    /// Whether this edge of the program is the function's own, and its fork has an open goal.
+    /// Whether the fork of this edge of the program has an open goal.
     #[inline]
-    pub fn wants(&self, image: &Image, edge: u32) -> bool {
-        let first = image.functions[self.function.as_u32() as usize].edges.start;
-        self.wanted.get(edge.wrapping_sub(first) as usize).copied().unwrap_or(false)
+    pub fn wants(&self, edge: u32) -> bool {
+        self.wanted.get(edge.wrapping_sub(self.first_edge) as usize).copied().unwrap_or(false)
+    }
+
+    pub fn narrow(&mut self, image: &Image, shown: &BTreeSet<Fact>, is_worth_it: impl Fn(Mark) -> bool) {
+        self.is_called |= shown.contains(&Fact::Called(self.scope[0]));
+        for decision in Vec::from_iter(self.pairs.iter().filter(|it| it.1.open != 0).map(|it| *it.0)) {
+            let is_own = |fact: &&Fact| matches!(fact, Fact::Vector(of, _) if *of == decision);
+            for &fact in shown.range(Fact::Vector(decision, Vector::default())..).take_while(is_own) {
+                self.close(fact);
+            }
+        }
+        self.open_marks.retain(|&mark| {
+            if let Mark::Condition { decision, index, .. } = mark
+                && !is_worth_it(mark)
+            {
+                self.pairs.entry(decision).and_modify(|pairs| pairs.open &= !(1 << index));
+            }
+            is_worth_it(mark) && !shown.contains(&Fact::Mark(mark))
+        });
+        self.recount(image);
     }
 
     pub fn open_targets(&self) -> (Vec<Mark>, Vec<(DecisionId, u8)>) {
@@ -162,7 +188,7 @@ impl<'p> Goals<'p> {
     /// Takes note of a clean run of this size.
     pub fn note(&mut self, machine: &Machine, trace: &Trace, size: u64) -> Gain {
         let witness = || Witness { input: trace.input(), size, reliance: machine.reliance() };
-        let mut gain = self.witness(Fact::Called(self.function), size, &witness);
+        let mut gain = self.witness(Fact::Called(self.scope[0]), size, &witness);
         self.edge_sizes.resize(machine.edge_owners.len(), u64::MAX);
         for &edge in trace.taken() {
             if size < self.edge_sizes[edge as usize]
@@ -198,10 +224,16 @@ impl<'p> Goals<'p> {
     /// Closes the goals that a new fact meets. `None` if the fact is not worth keeping.
     fn close(&mut self, fact: Fact) -> Option<Gain> {
         match fact {
-            Fact::Called(_) => Some(Gain::Goal),
+            Fact::Called(_) => {
+                self.is_called = true;
+                Some(Gain::Goal)
+            }
             Fact::Mark(mark) => Some(if self.open_marks.remove(&mark) { Gain::Goal } else { Gain::Nothing }),
             Fact::Vector(decision, vector) => {
                 let pairs = self.pairs.entry(decision).or_default();
+                if pairs.vectors.contains(&vector) {
+                    return Some(Gain::Nothing);
+                }
                 let shown = if pairs.open == 0 {
                     0
                 } else {
@@ -227,7 +259,7 @@ impl<'p> Machine<'p> {
     pub fn marks_of(&self, edge: Edge) -> &'p [Mark] {
         match self.edge_owners[edge as usize] {
             EdgeOwner::Program(edge) => self.image.marks_of(edge),
-            EdgeOwner::Aside(_) => &[],
+            EdgeOwner::Aside(_) | EdgeOwner::Choice { .. } => &[],
         }
     }
 

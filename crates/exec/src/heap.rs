@@ -22,7 +22,7 @@ impl<'p> Machine<'p> {
     ) -> Step<'p, Value> {
         self.require_known(size)?;
         let call = self.note_call(self.image.function_id(function), args)?;
-        let fails = self.switch(Source::Fails(call), 1);
+        let fails = if self.is_preparing { Value::default() } else { self.switch(Source::Fails(call), 1) };
         if fails.word == 1 {
             self.set_errno(libc::ENOMEM)?;
             if let Some(record) = &mut self.record {

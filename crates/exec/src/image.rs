@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use cranelift_entity::{EntityRef, SecondaryMap};
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 use vouchsafe_evidence::Criterion;
 use vouchsafe_ir::{
     Body, Call, Constant, EdgeId, FunctionId, Global, GlobalId, GlobalKind, Inst, Mark, Origin, Pc, Program, Slot,
@@ -12,6 +12,7 @@ use vouchsafe_ir::{
 use vouchsafe_solve::{Value, address};
 
 use crate::Contract;
+use crate::api::Api;
 use crate::library::{self, Model};
 
 /// The upper half of a pointer. Functions and globals come first, then the library's objects, then the inputs.
@@ -69,6 +70,7 @@ pub struct Image<'p> {
     /// The marks of each function, in order.
     pub(crate) marks: SecondaryMap<FunctionId, Vec<Mark>>,
     pub(crate) uses_errno: bool,
+    pub(crate) api: Api,
     pub criterion: Criterion,
     pub contracts: Vec<Contract>,
     /// The slots of each call's arguments and results, by the call's place in memory.
@@ -87,6 +89,7 @@ impl<'p> Image<'p> {
             edges: vec![EdgeFacts::default(); program.decisions.edges.len()],
             marks: SecondaryMap::new(),
             uses_errno: program.functions.values().any(|function| function.name == "__errno_location"),
+            api: Api::new(program),
             criterion: Criterion::default(),
             contracts: Vec::new(),
             slots: FxHashMap::default(),
@@ -238,32 +241,17 @@ impl<'p> Image<'p> {
         &self.program.decisions.edges[EdgeId::from_u32(edge)].marks
     }
 
-    /// The constants that a function's instructions mention.
-    pub(crate) fn constants_in(&self, function: FunctionId) -> impl Iterator<Item = Constant> {
-        let body = self.program.functions[function].body.iter();
-        let operands = body.flat_map(|body| body.insts.iter().flat_map(|&inst| body.reads_and_writes(inst).0));
-        operands.filter_map(|operand| self.program.constant(operand))
-    }
-
-    /// The function and those that it mentions, directly or not, the nearest first.
-    pub(crate) fn reachable_from(&self, function: FunctionId) -> Vec<FunctionId> {
-        let (mut found, mut seen, mut next) = (vec![function], FxHashSet::from_iter([function]), 0);
-        while let Some(&caller) = found.get(next) {
-            next += 1;
-            for constant in self.constants_in(caller) {
-                if let Constant::Function(callee) = constant
-                    && seen.insert(callee)
-                {
-                    found.push(callee);
-                }
-            }
-        }
-        found
+    /// Whether a test of a function needs nothing but its arguments, so that no earlier call could add anything.
+    pub fn is_stateless(&self, function: FunctionId) -> bool {
+        let (program, types) = (self.program, &self.program.types);
+        let params = program.functions[function].ty.and_then(|ty| types.signature(ty)).map(|it| &it.params);
+        params.into_iter().flatten().all(|it| types.class(types.pointee(it.ty).unwrap_or(it.ty)).is_some())
+            && !program.reachable_from(function).into_iter().any(|it| crate::api::mentions_state(program, it))
     }
 
     /// Whether some run of the function could call a stub.
     pub fn may_call_stubs(&self, function: FunctionId) -> bool {
-        self.reachable_from(function).into_iter().any(|callee| match &self.program.functions[callee].body {
+        self.program.reachable_from(function).into_iter().any(|callee| match &self.program.functions[callee].body {
             Some(body) => body.calls.iter().any(|call| !call.callee.is_constant()),
             None => self.treatment(callee) != Treatment::Library,
         })
@@ -271,7 +259,7 @@ impl<'p> Image<'p> {
 
     /// Whether a function mentions a `static` variable of a function, which only calls can change.
     pub(crate) fn has_hidden_state(&self, function: FunctionId) -> bool {
-        self.constants_in(function).any(|constant| match constant {
+        self.program.constants_in(function).any(|constant| match constant {
             Constant::Global(global, _) => {
                 self.program.globals[global].kind == GlobalKind::Local && !self.program.globals[global].is_const
             }

@@ -1,6 +1,6 @@
 //! Which parameter gives the length of which buffer. C does not say, so the names and the order have to.
 
-use vouchsafe_ir::{Signature, TypeKind, Types};
+use vouchsafe_ir::{FunctionId, Signature, TypeKind, Types};
 use vouchsafe_search::Hint;
 use vouchsafe_solve::{BinOp, UnOp, Value, address, object_of, offset_of, signed};
 
@@ -36,7 +36,7 @@ pub(crate) struct Limit {
 }
 
 /// The words of `buf_len` or `bufLen`, in lower case.
-fn words(name: &str) -> Vec<String> {
+pub(crate) fn words(name: &str) -> Vec<String> {
     let spaced =
         name.chars().flat_map(|char| [char.is_ascii_uppercase().then_some('_'), Some(char.to_ascii_lowercase())]);
     spaced.flatten().collect::<String>().split('_').filter(|word| !word.is_empty()).map(str::to_owned).collect()
@@ -91,9 +91,11 @@ pub(crate) fn extents(types: &Types, signature: &Signature, stated: &[(usize, Le
 }
 
 impl<'p> Machine<'p> {
-    pub(crate) fn limit_buffers(&mut self, params: &[Value]) -> Step<'p> {
-        for index in 0..self.plan.extents.len() {
-            let (buffer, extent) = self.plan.extents[index];
+    pub(crate) fn limit_buffers(&mut self, function: FunctionId, signature: &Signature, params: &[Value]) -> Step<'p> {
+        let (image, types) = (self.image, &self.program.types);
+        let stated = || Vec::from_iter(image.contracts_of(function).filter_map(|contract| contract.length));
+        let extents = self.extents.entry(function).or_insert_with(|| extents(types, signature, &stated()));
+        for &(buffer, extent) in extents.iter() {
             let pointer = params[buffer];
             let object = object_of(pointer.word);
             let Some(Role::Pointee(owner)) = self.inputs.role(object) else { continue };
@@ -109,9 +111,9 @@ impl<'p> Machine<'p> {
                     {
                         continue;
                     }
-                    let wide = self.graph().unary(UnOp::Resize, bits, 64, count);
-                    let bytes = self.op(BinOp::Mul, 64, wide, element);
-                    (self.op(BinOp::Add, 64, bytes, pointer.word), count)
+                    let wide = self.trace.graph.unary(UnOp::Resize, bits, 64, count);
+                    let bytes = self.trace.graph.binary(BinOp::Mul, 64, wide, element.into());
+                    (self.trace.graph.binary(BinOp::Add, 64, bytes, pointer.word.into()), count)
                 }
                 _ => continue,
             };

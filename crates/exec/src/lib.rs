@@ -2,6 +2,7 @@
 //!
 //! Every run is concrete and records its expression graph, so it is a symbolic run of one path too.
 
+mod api;
 mod calls;
 mod contracts;
 mod entry;
@@ -17,6 +18,7 @@ mod machine;
 mod memory;
 mod record;
 mod routes;
+mod sequence;
 mod stand_in;
 mod stubs;
 mod subject;
@@ -30,5 +32,6 @@ pub use inputs::{Cell, Holder, Inputs, PAGE, Role, Source, StubCall, element_at}
 pub use machine::Machine;
 pub use memory::{Shape, Storage};
 pub use record::*;
+pub use sequence::Handle;
 pub use stand_in::{StandIn, StandIns};
 pub use subject::{FunctionSubject, Suspect};

@@ -1,5 +1,7 @@
 //! The state of a run, and what it reports to the search.
 
+use std::sync::Arc;
+
 use cranelift_entity::EntityRef;
 use rustc_hash::FxHashMap;
 use vouchsafe_evidence::Vector;
@@ -7,10 +9,12 @@ use vouchsafe_ir::{DecisionId, FunctionId, Mark, Next, Pc, Program, TypeId};
 use vouchsafe_search::{Draw, Edge, Ending, Event, Hint, Input, Patience, Trace};
 use vouchsafe_solve::{BinOp, Cause, Graph, Value, Var};
 
+use crate::api::Menu;
 use crate::entry::Plan;
+use crate::inputs::Restoring;
 use crate::lengths::{Extent, Limit};
 use crate::memory::Memory;
-use crate::{Fault, Image, Inputs, ObjectId, Place, Record, Source, Stop};
+use crate::{Fault, Handle, Image, Inputs, ObjectId, Place, Record, Source, StandIns, Stop};
 
 pub(crate) type Step<'p, T = ()> = Result<T, Stop<'p>>;
 
@@ -33,6 +37,8 @@ pub(crate) enum EdgeOwner {
     Program(u32),
     /// This way of a fork in a library function or a check.
     Aside(u32),
+    /// This way of a choice between calls.
+    Choice { way: u32, ways: u32 },
 }
 
 #[derive(Clone, Copy)]
@@ -59,6 +65,10 @@ pub struct Machine<'p> {
     pub(crate) edge_owners: Vec<EdgeOwner>,
     edge_bases: FxHashMap<FunctionId, u32>,
     aside_forks: FxHashMap<(FunctionId, Pc, u32), Edge>,
+    pub(crate) choice_forks: FxHashMap<(Menu, Option<u8>, u8), Edge>,
+    /// How long each buffer parameter of a function is, where another parameter says so.
+    pub(crate) extents: FxHashMap<FunctionId, Vec<(usize, Extent)>>,
+    pub(crate) restoring: Option<Box<Restoring>>,
     /// Whether an array of the first type has a part of the second at an offset.
     pub(crate) parts: FxHashMap<(TypeId, i64, TypeId), bool>,
     pub(crate) stub_extents: FxHashMap<ObjectId, Vec<(usize, Extent)>>,
@@ -78,6 +88,10 @@ pub struct Machine<'p> {
     pub(crate) vectors: Vec<(DecisionId, Vector)>,
     pub(crate) call_counts: Vec<(ObjectId, u32)>,
     pub(crate) stub_calls: u32,
+    pub handles: Vec<Handle>,
+    /// How many calls have built the state, and whether one of them is running.
+    pub(crate) prepared_calls: u32,
+    pub(crate) is_preparing: bool,
     /// The number of stub calls when the run last took an edge for the first time.
     pub(crate) calls_at_novelty: u32,
     pub(crate) switches: Vec<(Var, Value)>,
@@ -107,6 +121,9 @@ impl<'p> Machine<'p> {
             edge_owners: Vec::new(),
             edge_bases: FxHashMap::default(),
             aside_forks: FxHashMap::default(),
+            choice_forks: FxHashMap::default(),
+            extents: FxHashMap::default(),
+            restoring: None,
             parts: FxHashMap::default(),
             stub_extents: FxHashMap::default(),
             trace: Trace::default(),
@@ -120,6 +137,9 @@ impl<'p> Machine<'p> {
             vectors: Vec::new(),
             call_counts: Vec::new(),
             stub_calls: 0,
+            handles: Vec::new(),
+            prepared_calls: 0,
+            is_preparing: false,
             calls_at_novelty: 0,
             switches: Vec::new(),
             buffer_limits: Vec::new(),
@@ -130,6 +150,12 @@ impl<'p> Machine<'p> {
             stop: None,
             record: None,
         }
+    }
+
+    /// Lets runs do all that any phase of a search may.
+    pub fn allow_all(&mut self, stand_ins: Arc<StandIns>, always_isolate: bool) {
+        self.inputs.stand_ins = stand_ins;
+        self.liberties = Liberties { overlong_buffers: !self.has_stated_length(), always_isolate };
     }
 
     /// A machine that reads the same inputs in another build of the same source.
@@ -158,7 +184,7 @@ impl<'p> Machine<'p> {
         self.run(input, Patience::Long);
     }
 
-    fn run(&mut self, input: &Input, patience: Patience) {
+    pub(crate) fn run(&mut self, input: &Input, patience: Patience) {
         self.trace.clear();
         self.memory.clear();
         self.frames.clear();
@@ -166,6 +192,8 @@ impl<'p> Machine<'p> {
         self.vectors.clear();
         self.call_counts.clear();
         self.switches.clear();
+        self.handles.clear();
+        self.prepared_calls = 0;
         self.buffer_limits.clear();
         self.allocated_sizes.clear();
         (self.stub_calls, self.calls_at_novelty, self.token_rest, self.culprits, self.has_exposed_address) =
@@ -221,7 +249,10 @@ impl<'p> Machine<'p> {
     /// The word of an input in this run.
     #[inline]
     pub(crate) fn draw(&mut self, var: Var, default: u64) -> Draw {
-        let setting = self.settings.get(var.index()).copied().flatten();
+        let setting = match self.restoring {
+            None => self.settings.get(var.index()).copied().flatten(),
+            Some(_) => self.restored(var),
+        };
         let draw = Draw { var, word: setting.unwrap_or(default), is_set: setting.is_some() };
         self.trace.draws.push(draw);
         self.trace.work += 12;
@@ -236,7 +267,7 @@ impl<'p> Machine<'p> {
         }
         let word = self.draw(var, 0).word;
         let value = self.graph().var(var, bits, word, Value::default());
-        if !matches!(source, Source::Fails(_)) {
+        if !matches!(source, Source::Fails(_) | Source::Chooses(_) | Source::Times(_)) {
             self.switches.push((var, value));
         }
         value

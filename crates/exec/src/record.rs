@@ -31,12 +31,26 @@ pub struct Write {
     pub class: Option<Class>,
 }
 
-/// One or more equal calls of the function under test.
-#[derive(Clone, Debug, Default)]
+/// What a test passes for a parameter.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Passed {
+    Input(ObjectId),
+    /// An index into [`Machine::handles`].
+    Handle(usize),
+    /// Where the call is to store the address of the object that it makes.
+    Output,
+    Null,
+}
+
+/// One or more equal calls that the test makes.
+#[derive(Clone, Debug)]
 pub struct Invocation {
-    pub params: Vec<ObjectId>,
+    pub function: FunctionId,
+    pub params: Vec<Passed>,
     pub variable_arguments: Option<ObjectId>,
     pub times: u64,
+    /// The handle that it returns or stores.
+    pub makes: Option<usize>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -75,6 +89,9 @@ pub struct Record {
     /// What stubs of the file's own functions write through their parameters.
     pub replayed_writes: Vec<(StubCall, u8, u64)>,
     pub writes: Vec<Write>,
+    /// How many of the writes and of the calls are those of the public calls that build the state.
+    pub prepared_writes: usize,
+    pub prepared_calls: usize,
     /// The address of the result.
     pub result: Option<u64>,
     pub counters: BTreeMap<FunctionId, Vec<u64>>,

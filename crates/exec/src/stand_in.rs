@@ -33,6 +33,8 @@ pub struct StandIn {
     /// For a `void` function, one 0.
     pub(crate) results: Vec<u64>,
     effects: Vec<Vec<Effect>>,
+    /// For each result, the saved input that gives it.
+    pub samples: Vec<String>,
 }
 
 #[derive(Debug, Default)]
@@ -53,17 +55,23 @@ impl FromIterator<(FunctionId, StandIn)> for StandIns {
 impl<'p> Machine<'p> {
     /// Each result that these inputs give, with the fewest side effects that it comes with.
     pub fn stand_in<'a>(&mut self, inputs: impl Iterator<Item = &'a Input>) -> StandIn {
-        let mut seen: BTreeMap<u64, Vec<Effect>> = BTreeMap::new();
+        let mut seen: BTreeMap<u64, (Vec<Effect>, &Input)> = BTreeMap::new();
         for input in inputs {
             self.run_recorded(input);
             if let Some((result, effects)) = self.behaviour()
-                && seen.get(&result).map_or(seen.len() < MOST_RESULTS, |known| effects.len() < known.len())
+                && seen.get(&result).map_or(seen.len() < MOST_RESULTS, |known| effects.len() < known.0.len())
             {
-                seen.insert(result, effects);
+                seen.insert(result, (effects, input));
             }
         }
-        let (results, effects) = seen.into_iter().unzip();
-        StandIn { results, effects }
+        let mut stand_in = StandIn::default();
+        for (result, (effects, input)) in seen {
+            self.run_recorded(input);
+            stand_in.results.push(result);
+            stand_in.effects.push(effects);
+            stand_in.samples.push(self.saved_input());
+        }
+        stand_in
     }
 
     /// The result and the side effects of the recorded run, if a stub could stand for them.

@@ -98,6 +98,9 @@ impl<'p> Machine<'p> {
         for (index, (param, slot)) in signature.params.iter().zip(first_slots(types, signature, args.slots)).enumerate()
         {
             let Some(pointee) = types.pointee(param.ty).filter(|&pointee| !types[pointee].is_const) else { continue };
+            if self.inputs.is_through_api && self.image.api.is_state(self.program, pointee) {
+                continue;
+            }
             let pointer = self.argument(args, slot);
             let id = object_of(pointer.word);
             let storage = match (self.memory.place(id), self.image.referent(id)) {

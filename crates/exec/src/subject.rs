@@ -1,6 +1,6 @@
 //! One C function as the search sees it.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use vouchsafe_ir::{Constant, DecisionId, FunctionId, Mark};
@@ -10,6 +10,7 @@ use vouchsafe_solve::{Domain, Var, Variables};
 use crate::goals::Goals;
 use crate::machine::EdgeOwner;
 use crate::routes::Routes;
+use crate::sequence::WAYS;
 use crate::{Fact, Fault, Holder, Image, Machine, Place, Shape, Source, StandIns, Stop, Storage, Witness};
 
 const DICTIONARY_FUNCTIONS: usize = 12;
@@ -32,21 +33,35 @@ pub struct FunctionSubject<'p> {
     /// Made when first needed.
     routes: Option<Routes>,
     pub suspects: BTreeMap<(Place, &'static str), Suspect>,
-    /// What runs met that we cannot model.
-    pub obstacles: BTreeMap<Place, &'p str>,
+    /// What runs met that we cannot model, with the input of the first.
+    pub obstacles: BTreeMap<Place, (&'p str, Input)>,
 }
 
 impl<'p> FunctionSubject<'p> {
     pub fn new(image: &'p Image<'p>, function: FunctionId) -> Self {
-        let near = image.reachable_from(function).into_iter().take(DICTIONARY_FUNCTIONS);
-        let constants = near.flat_map(|function| image.constants_in(function));
+        Self::with_goals_of(image, vec![function])
+    }
+
+    /// A public function whose state only public calls build. It also has the goals of its static callees.
+    pub fn through_api(image: &'p Image<'p>, function: FunctionId) -> Self {
+        let program = image.program;
+        let mut subject = Self::with_goals_of(image, program.reachable_through(function, |it| !program.is_public(it)));
+        subject.machine.inputs.is_through_api = true;
+        subject
+    }
+
+    /// The first function is the one that is called.
+    fn with_goals_of(image: &'p Image<'p>, scope: Vec<FunctionId>) -> Self {
+        let function = scope[0];
+        let near = image.program.reachable_from(function).into_iter().take(DICTIONARY_FUNCTIONS);
+        let constants = near.flat_map(|function| image.program.constants_in(function));
         let mut dictionary: Vec<u64> =
             constants.filter_map(|it| if let Constant::Word(word) = it { Some(word) } else { None }).collect();
         dictionary.sort_unstable();
         dictionary.dedup();
         Self {
             machine: Machine::new(image, function),
-            goals: Goals::new(image, function),
+            goals: Goals::new(image, scope),
             dictionary,
             routes: None,
             suspects: BTreeMap::new(),
@@ -70,6 +85,11 @@ impl<'p> FunctionSubject<'p> {
         self.goals.open_targets()
     }
 
+    /// Stops looking for what other tests show, and for the marks that are not worth it.
+    pub fn narrow(&mut self, shown: &BTreeSet<Fact>, is_worth_it: impl Fn(Mark) -> bool) {
+        self.goals.narrow(self.machine.image, shown, is_worth_it);
+    }
+
     /// Stops looking for a mark, and for its condition's pair.
     pub fn give_up(&mut self, mark: Mark) {
         self.goals.give_up(self.machine.image, mark);
@@ -82,9 +102,8 @@ impl<'p> FunctionSubject<'p> {
     /// Lets the search stub these functions of the file, and make a buffer longer than the parameter that looks
     /// like its length, in case it is none. Says whether that opens anything new.
     pub fn relax(&mut self, stand_ins: Option<&Arc<StandIns>>) -> bool {
-        let is_stated = self.machine.image.contracts_of(self.function()).any(|contract| contract.length.is_some());
-        self.machine.liberties.overlong_buffers = !is_stated;
-        let callees = self.machine.image.reachable_from(self.function());
+        self.machine.liberties.overlong_buffers = !self.machine.has_stated_length();
+        let callees = self.machine.image.program.reachable_from(self.function());
         let stand_ins = stand_ins.filter(|all| callees[1..].iter().any(|&callee| all.get(callee).is_some()));
         stand_ins.into_iter().for_each(|all| self.machine.inputs.stand_ins = all.clone());
         stand_ins.is_some() || self.suspects.values().any(|suspect| suspect.fault == Fault::PastLength)
@@ -141,7 +160,9 @@ impl Subject for FunctionSubject<'_> {
         match self.machine.stop {
             _ if trace.ending == Ending::Clean => return self.goals.note(&self.machine, trace, self.size(trace)),
             Some(Stop::Fault(fault)) => self.note_fault(fault, trace),
-            Some(Stop::Unmodelled(what)) => self.obstacles.extend([(self.machine.place(), what)]),
+            Some(Stop::Unmodelled(what)) => {
+                _ = self.obstacles.entry(self.machine.place()).or_insert_with(|| (what, trace.input()))
+            }
             _ => {}
         }
         Gain::Nothing
@@ -159,6 +180,7 @@ impl Subject for FunctionSubject<'_> {
     fn fork(&self, edge: Edge) -> Fork<'_> {
         match self.machine.edge_owners[edge as usize] {
             EdgeOwner::Aside(way) => Fork::binary(edge - way),
+            EdgeOwner::Choice { way, ways } => Fork { first: edge - way, ways, cases: &WAYS[1..ways as usize] },
             EdgeOwner::Program(own) => {
                 let facts = self.machine.image.edges[own as usize];
                 let first = edge - (own - facts.first);
@@ -168,7 +190,7 @@ impl Subject for FunctionSubject<'_> {
     }
 
     fn is_wanted(&self, edge: Edge) -> bool {
-        matches!(self.machine.edge_owners[edge as usize], EdgeOwner::Program(own) if self.goals.wants(self.machine.image, own))
+        matches!(self.machine.edge_owners[edge as usize], EdgeOwner::Program(own) if self.goals.wants(own))
     }
 
     fn leads(&mut self, edge: Edge, target: Edge) -> Option<bool> {
@@ -216,6 +238,7 @@ impl Subject for FunctionSubject<'_> {
             + of_objects.sum::<u64>()
             + of_calls
             + of_ending
+            + 12 * u64::from(machine.prepared_calls)
             + trace.draws.len() as u64 / 8
             + u64::from((trace.work / 512 + 1).ilog2())
     }

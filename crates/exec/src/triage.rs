@@ -17,7 +17,7 @@ impl Machine<'_> {
         };
         let is_number = |ty: Option<_>| ty.is_none_or(|ty| matches!(types.class(ty), Some(Class::Int | Class::Float)));
         match (self.inputs.source(var), role_of(var)) {
-            (Source::Fails(_) | Source::WarmUps | Source::Repeats(_), _) => true,
+            (Source::Fails(_) | Source::WarmUps | Source::Repeats(_) | Source::Times(_), _) => true,
             (_, Some((Role::Param { .. }, ty))) => is_number(ty),
             (_, Some((Role::Pointee(pointer), ty))) => {
                 is_number(ty) && matches!(role_of(pointer), Some((Role::Param { .. }, _)))
@@ -28,13 +28,17 @@ impl Machine<'_> {
 
     /// Whether the values that made the last run fault came from plain inputs alone. `trace` is that run's.
     pub fn is_plainly_caused(&self, trace: &Trace) -> bool {
-        let Some(Stop::Fault(fault)) = self.stop.filter(|_| !self.program.functions[self.inputs.function].is_static)
+        let Some(Stop::Fault(fault)) =
+            self.stop.filter(|_| self.program.is_public(&self.program.functions[self.inputs.function]))
         else {
             return false;
         };
         let inputs_of = |value: Value| trace.graph.inputs_of(value, 200).into_iter().map(|input| input.0);
         let mut causes = self.culprits.into_iter().flat_map(inputs_of).peekable();
         match fault {
+            // Nothing says which call takes an object over, or which has to come first.
+            Fault::DanglingPointer | Fault::BadFree | Fault::Assertion if self.prepared_calls > 0 => false,
+            _ if self.handles.iter().any(|handle| handle.is_raw) => false,
             // The length was checked, and still the access is just past it.
             Fault::PastLength => {
                 let [length, overshoot] = self.culprits;
@@ -62,7 +66,10 @@ impl Machine<'_> {
             |var| self.buffer_limits.iter().any(|limit| trace.graph.as_var(limit.given_by) == Some(var));
         let is_no_enumerator = |draw: &Draw| matches!(self.inputs.domain(draw.var), Domain::Bits { named: named @ [_, ..], .. } if !named.contains(&draw.word));
         trace.draws.iter().all(|draw| {
-            !draw.is_set || (self.is_plain(draw.var) && !is_no_enumerator(draw)) || is_end_of_buffer(draw.var)
+            !draw.is_set
+                || (self.is_plain(draw.var) && !is_no_enumerator(draw))
+                || is_end_of_buffer(draw.var)
+                || matches!(self.inputs.source(draw.var), Source::Chooses(_))
         })
     }
 }

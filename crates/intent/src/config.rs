@@ -8,7 +8,7 @@ use toml::Spanned;
 use crate::Error;
 use crate::entry::{AssumeEntry, Entries, JustifyEntry, Surroundings, decode, place};
 
-const NAME: &str = "vouchsafe.toml";
+pub const NAME: &str = "vouchsafe.toml";
 const FORMAT: i64 = 1;
 
 /// Read first, since a later format may have keys that this one does not.
@@ -22,6 +22,9 @@ struct Versioned {
 struct Config {
     #[serde(rename = "format")]
     _format: Option<i64>,
+    /// What is under test, and with which options: not a matter for one file.
+    #[serde(rename = "project")]
+    _project: Option<toml::Table>,
     #[serde(default)]
     assume: Vec<Spanned<AssumeEntry>>,
     #[serde(default)]

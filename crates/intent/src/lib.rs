@@ -21,7 +21,9 @@ use std::path::{Path, PathBuf};
 use vouchsafe_c_front::Loaded;
 use vouchsafe_ir::{FunctionId, Program};
 
+pub use config::{NAME as CONFIG, nearest as nearest_config};
 use entry::Entries;
+pub use entry::decode;
 pub use error::{Error, Problem};
 pub use justify::Justification;
 
@@ -70,7 +72,7 @@ pub enum Length {
 pub fn load(source: &Path, flags: &[String], config: Option<&Path>) -> Result<(Loaded, Intent), Error> {
     let plain = vouchsafe_c_front::load(source, flags)?;
     let mut entries = Entries::default();
-    let config = config.map(Path::to_owned).or_else(|| config::nearest(source));
+    let config = config.map(Path::to_owned).or_else(|| nearest_config(source));
     if let Some(path) = &config {
         config::read(source, path, &mut entries)?;
     }

@@ -267,4 +267,6 @@ pub struct Body {
     pub unmodelled: Vec<String>,
     /// How many profile counters the function has.
     pub counters: u32,
+    /// What clang makes of its control structure. Counters of a function with another hash mean something else.
+    pub profile_hash: u64,
 }

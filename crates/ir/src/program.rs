@@ -29,6 +29,8 @@ pub struct Program {
     pub reserved_names: BTreeSet<String>,
     /// The macros among them.
     pub macro_names: BTreeSet<String>,
+    /// The file under test is a header, so other files can call its static functions.
+    pub is_header: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -58,6 +60,8 @@ pub struct Function {
     pub statements: Vec<Statement>,
     /// Likewise.
     pub call_sites: Vec<CallSite>,
+    /// The functions that its code calls or takes the address of.
+    pub mentions: Vec<FunctionId>,
 }
 
 /// Any statement but a block, a label, an empty one, and a declaration that initialises no automatic variable.
@@ -143,6 +147,11 @@ pub enum Partner {
 }
 
 impl Program {
+    /// Whether code in another file can call a function of this one.
+    pub fn is_public(&self, function: &Function) -> bool {
+        !function.is_static || self.is_header
+    }
+
     /// The functions that the file under test defines, in source order.
     pub fn own_functions(&self) -> impl Iterator<Item = (FunctionId, &Function)> {
         self.functions.iter().filter(|(_, function)| function.origin == Origin::File && function.body.is_some())

@@ -80,7 +80,7 @@ impl Program {
         Ok(())
     }
 
-    fn inst_text(&self, body: &Body, inst: Inst) -> String {
+    pub fn inst_text(&self, body: &Body, inst: Inst) -> String {
         let show = |operand| self.operand_text(operand);
         let of = |record: Option<TypeId>| {
             record.map_or(String::new(), |ty| format!(" of {}", self.declaration(Some(ty), "")))
@@ -150,7 +150,7 @@ impl Program {
         }
     }
 
-    fn operand_text(&self, operand: Operand) -> String {
+    pub fn operand_text(&self, operand: Operand) -> String {
         if operand.is_constant() {
             self.constant_text(self.constants[ConstId::new(operand.index())])
         } else {

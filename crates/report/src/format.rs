@@ -1,6 +1,6 @@
 //! The formats of a report.
 
-use crate::{Project, cobertura, html, json, junit, lcov, sarif};
+use crate::{Project, cobertura, html, json, junit, lcov, sarif, trace};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Format {
@@ -10,10 +10,12 @@ pub enum Format {
     Junit,
     Sarif,
     Json,
+    Trace,
 }
 
 impl Format {
-    pub const ALL: [Self; 6] = [Self::Html, Self::Lcov, Self::Cobertura, Self::Junit, Self::Sarif, Self::Json];
+    pub const ALL: [Self; 7] =
+        [Self::Html, Self::Lcov, Self::Cobertura, Self::Junit, Self::Sarif, Self::Json, Self::Trace];
 
     pub fn name(self) -> &'static str {
         match self {
@@ -23,6 +25,7 @@ impl Format {
             Self::Junit => "junit",
             Self::Sarif => "sarif",
             Self::Json => "json",
+            Self::Trace => "trace",
         }
     }
 
@@ -34,6 +37,7 @@ impl Format {
             Self::Junit => "junit.xml",
             Self::Sarif => "report.sarif",
             Self::Json => "report.json",
+            Self::Trace => "trace.csv",
         }
     }
 
@@ -45,6 +49,7 @@ impl Format {
             Self::Junit => junit::render(project),
             Self::Sarif => sarif::render(project),
             Self::Json => json::render(project),
+            Self::Trace => trace::render(project),
         }
     }
 }

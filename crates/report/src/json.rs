@@ -1,5 +1,7 @@
 //! `report.json`, and the schema that it shares with `results.json`.
 
+use std::collections::BTreeMap;
+
 use schemars::JsonSchema;
 use serde::Serialize;
 use vouchsafe_evidence::{Coverage, FORMAT, LlvmCov, Results};
@@ -15,6 +17,9 @@ struct Report<'a> {
     coverage: Coverage,
     llvm_cov: LlvmCov,
     files: Vec<File<'a>>,
+    /// The files of a project that have no current suite, each with the reason. No figure counts them.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    missing: BTreeMap<String, &'a str>,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -44,5 +49,13 @@ pub fn schema() -> String {
 
 pub fn render(project: &Project) -> String {
     let files = project.units.iter().map(|unit| File { path: &unit.path, results: &unit.results }).collect();
-    pretty(&Report { format: FORMAT, tool: TOOL, coverage: project.coverage(), llvm_cov: project.llvm_cov(), files })
+    let missing = project.missing.iter().map(|(file, reason)| (file.display().to_string(), reason.as_str())).collect();
+    pretty(&Report {
+        format: FORMAT,
+        tool: TOOL,
+        coverage: project.coverage(),
+        llvm_cov: project.llvm_cov(),
+        files,
+        missing,
+    })
 }

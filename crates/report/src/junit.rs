@@ -21,6 +21,11 @@ fn suite(unit: &Unit) -> TestSuite {
     for test in &unit.results.tests {
         add(&test.function, &test.name, TestCaseStatus::success());
     }
+    for test in &unit.results.failures {
+        let mut status = failure();
+        status.set_message(printable(&format!("{}:{}: {}", test.file, test.line, test.message)));
+        add("tests", &test.test, status);
+    }
     for finding in unit.results.findings.iter().filter(|finding| !finding.folded) {
         let mut status = failure();
         status.set_type(printable(&finding.kind));

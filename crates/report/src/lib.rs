@@ -15,6 +15,7 @@ mod locate;
 mod project;
 mod sarif;
 mod text;
+mod trace;
 mod wording;
 
 pub use error::Error;
@@ -26,4 +27,4 @@ pub use json::schema;
 pub use locate::find_suite;
 pub use project::{Project, Unit};
 pub use text::printable;
-pub use wording::{Status, counted, reason, wanted};
+pub use wording::{Status, counted, credit_name, reason, wanted};

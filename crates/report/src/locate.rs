@@ -3,10 +3,10 @@
 use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
+use vouchsafe_evidence::RESULTS;
 use walkdir::{DirEntry, WalkDir};
 
 use crate::Error;
-use crate::project::RESULTS;
 
 /// The little that says whose results these are, so that `Unit::load` gets to explain a damaged rest.
 #[derive(Deserialize)]

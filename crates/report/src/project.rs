@@ -4,12 +4,11 @@ use std::collections::HashSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use vouchsafe_evidence::{Coverage, Goal, LlvmCov, Results};
+use vouchsafe_evidence::{Coverage, Goal, LlvmCov, RESULTS, Results, text_digest};
 
 use crate::text::{decode_lines, sha256};
 use crate::{Error, Status};
 
-pub(crate) const RESULTS: &str = "results.json";
 pub(crate) const TOOL: &str = concat!("vouchsafe ", env!("CARGO_PKG_VERSION"));
 
 /// One C file and its evidence.
@@ -30,6 +29,8 @@ pub struct Unit {
 /// Units in the order of their paths.
 pub struct Project {
     pub(crate) units: Vec<Unit>,
+    /// The files that should have a suite and have none, each with the reason.
+    pub missing: Vec<(PathBuf, String)>,
 }
 
 fn relative(path: &Path, base: &Path) -> String {
@@ -56,7 +57,7 @@ impl Unit {
         let unchanged = |file: &Path, bytes: &[u8], then: &str| {
             let (now, path) = (sha256(bytes), path.display());
             let reason = format!(
-                "it has changed since {path} was written (its SHA-256 is {now}, not {then}); run `vouchsafe gen` again"
+                "it has changed since {path} was written (its SHA-256 is {now}, not {then}); run `vouchsafe update`"
             );
             if now == then { Ok(()) } else { Err(Error::refused(file, reason)) }
         };
@@ -64,6 +65,12 @@ impl Unit {
         if let Some(config) = &results.source.config {
             let file = source.with_file_name("").join(&config.path);
             unchanged(&file, &fs::read(&file).map_err(Error::at(&file))?, &config.sha256)?;
+        }
+        for (name, then) in &results.source.rests_on {
+            if fs::read(suite.join(name)).ok().is_none_or(|text| text_digest(&text) != *then) {
+                let reason = format!("it has changed since {} was written; run `vouchsafe update`", path.display());
+                return Err(Error::refused(&suite.join(name), reason));
+            }
         }
         Ok(Self {
             results_sha256: sha256(&json),
@@ -93,7 +100,7 @@ impl Unit {
 }
 
 impl Project {
-    pub fn load(suites: &[PathBuf]) -> Result<Self, Error> {
+    pub fn load(suites: &[PathBuf], missing: Vec<(PathBuf, String)>) -> Result<Self, Error> {
         let mut units = suites.iter().map(|suite| Unit::load(suite)).collect::<Result<Vec<_>, _>>()?;
         units.sort_by(|one, other| one.source.cmp(&other.source));
         units.dedup_by_key(|unit| unit.suite.canonicalize().unwrap_or_else(|_| unit.suite.clone()));
@@ -110,7 +117,7 @@ impl Project {
             let root = root.unwrap_or(Path::new("/")).to_owned();
             units.iter_mut().for_each(|unit| unit.name = relative(&unit.source, &root));
         }
-        Ok(Self { units })
+        Ok(Self { units, missing })
     }
 
     pub fn results(&self) -> impl Iterator<Item = &Results> {

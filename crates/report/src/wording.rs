@@ -1,6 +1,6 @@
 //! The words for goals, shared by every format.
 
-use vouchsafe_evidence::{Basis, Criterion, Goal, GoalKind, Tally, Verdict};
+use vouchsafe_evidence::{Basis, Credit, Criterion, Goal, GoalKind, Tally, Verdict};
 
 /// A verdict without its details. The greater needs more attention.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -109,9 +109,19 @@ pub(crate) const RECHECKING: &str =
 
 pub(crate) fn basis(basis: &Basis) -> &'static str {
     match basis {
+        Basis::HandWritten => "hand-written",
         Basis::PublicCalls => "public calls",
         Basis::ConstructedState => "constructed state",
         Basis::SameFileStub => "same-file stub",
+    }
+}
+
+/// The tests that have a credit. Each kind is counted for what those before it leave.
+pub fn credit_name(credit: Credit) -> &'static str {
+    match credit {
+        Credit::Requirements => "Requirement-based tests",
+        Credit::HandWritten => "Your other tests, in addition",
+        Credit::Characterisation => "Characterisation tests, in addition",
     }
 }
 

@@ -122,7 +122,7 @@ impl<S: Subject> Explorer<S> {
     /// it stalls after `patience` work without progress, and with more goals later.
     pub fn explore(&mut self, allowance: u64, patience: u64) -> Stop {
         self.work_limit = self.work + allowance;
-        if self.runs == 0 {
+        if self.work == 0 {
             self.try_input(&Input::default());
             self.corpus.push(Arc::default());
         }
@@ -246,6 +246,13 @@ impl<S: Subject> Explorer<S> {
             self.work += input.settings().len() as u64;
             self.edges[edge as usize].lead = Some(Lead { input, margin, is_clean });
         }
+    }
+
+    /// Runs an input that an earlier search found.
+    pub fn adopt(&mut self, input: &Input) {
+        let (work, long_run_work) = (self.work, std::mem::take(&mut self.long_run_work));
+        self.execute(input);
+        (self.work, self.work_at_progress, self.long_run_work) = (work, work, long_run_work);
     }
 
     /// Runs an input, and repairs it if it shows something new and then faults.

@@ -5,6 +5,7 @@
 
 mod calls;
 mod constants;
+mod includes;
 mod lines;
 mod spelling;
 mod statements;
@@ -19,6 +20,7 @@ use vouchsafe_ir::Origin;
 
 pub use calls::CallSites;
 pub use constants::named_constants;
+pub use includes::Header;
 pub use lines::{Lines, line_starts};
 pub use statements::{Place, WrittenBody, WrittenCall, WrittenStatement};
 pub use types::TypeTable;
@@ -210,6 +212,14 @@ impl<'u> Outline<'u> {
                 && self.origin(*function) != Origin::System
         };
         self.symbols.iter().filter(move |(_, all)| all.iter().any(is_inline)).map(|(name, _)| name.as_str())
+    }
+
+    /// The functions of other files that the file's own mention, even where a constant condition rules the call out.
+    pub fn mentioned_externals(&self) -> BTreeSet<String> {
+        let named = self.nodes().filter(|node| node.kind() == CXCursor_DeclRefExpr).filter_map(Cursor::referenced);
+        let is_external =
+            |it: &Cursor<'u>| it.definition().is_none() && !it.is_static() && self.origin(*it) != Origin::System;
+        named.filter(|it| it.kind() == CXCursor_FunctionDecl).filter(is_external).map(symbol_of).collect()
     }
 
     /// The types of the casts and variables in the file's functions.

@@ -111,6 +111,10 @@ impl<'u> Cursor<'u> {
         Self::valid(unsafe { clang_Cursor_getVarDeclInitializer(self.0) })
     }
 
+    pub(super) fn included_file(self) -> clang_sys::CXFile {
+        unsafe { clang_getIncludedFile(self.0) }
+    }
+
     pub fn is_expression(self) -> bool {
         unsafe { clang_isExpression(self.kind()) != 0 }
     }

@@ -30,6 +30,8 @@ unsafe extern "C" {
     pub fn clang_TargetInfo_getPointerWidth(target: CXTargetInfo) -> c_int;
     pub fn clang_TargetInfo_dispose(target: CXTargetInfo);
     pub fn clang_getInclusions(unit: CXTranslationUnit, visitor: CXInclusionVisitor, data: *mut c_void);
+    pub fn clang_getFileName(file: CXFile) -> CXString;
+    pub fn clang_getIncludedFile(cursor: CXCursor) -> CXFile;
     pub fn clang_getFile(unit: CXTranslationUnit, name: *const c_char) -> CXFile;
     pub fn clang_getFileContents(unit: CXTranslationUnit, file: CXFile, size: *mut usize) -> *const c_char;
     pub fn clang_getSkippedRanges(unit: CXTranslationUnit, file: CXFile) -> *mut CXSourceRangeList;

@@ -4,11 +4,12 @@ mod cursor;
 mod ffi;
 mod ty;
 
+use std::collections::BTreeMap;
 use std::ffi::{CStr, CString, c_uint, c_void};
 use std::marker::PhantomData;
 use std::ops::Range;
 use std::os::unix::ffi::OsStrExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::ptr::null_mut;
 
 use clang_sys::{
@@ -107,15 +108,26 @@ impl Unit {
         self.is_main(location.resolve(clang_getExpansionLocation).0) && self.expanded_at(location).is_none()
     }
 
-    /// The contents of the file and of the headers that are not the system's.
-    pub fn user_texts(&self) -> Vec<&[u8]> {
+    pub fn file_of(&self, location: Location<'_>) -> Option<PathBuf> {
+        path_of(location.resolve(clang_getExpansionLocation).0)
+    }
+
+    /// The file that a directive includes, and whether it is the system's.
+    pub fn included_by(&self, directive: Cursor<'_>) -> Option<(PathBuf, bool)> {
+        let file = directive.included_file();
+        Some((path_of(file)?, self.is_system_header(file)))
+    }
+
+    /// The file and the headers that are not the system's, with their contents.
+    pub fn user_files(&self) -> BTreeMap<PathBuf, &[u8]> {
         extern "C" fn collect(file: CXFile, _: *mut CXSourceLocation, _: c_uint, files: *mut c_void) {
             unsafe { (*files.cast::<Vec<CXFile>>()).push(file) };
         }
         let mut files: Vec<CXFile> = Vec::new();
         unsafe { clang_getInclusions(self.raw, collect, (&raw mut files).cast()) };
         files.retain(|&file| !self.is_system_header(file));
-        files.into_iter().map(|file| self.text(file)).collect()
+        let text = |file| if self.is_main(file) { self.main_text() } else { self.text(file) };
+        files.into_iter().filter_map(|file| Some((path_of(file)?, text(file)))).collect()
     }
 
     pub fn origin(&self, location: Location<'_>) -> Origin {
@@ -191,6 +203,10 @@ impl Location<'_> {
         unsafe { resolver(self.0, &mut file, &mut at.line, &mut at.column, &mut at.offset) };
         (file, at)
     }
+}
+
+fn path_of(file: CXFile) -> Option<PathBuf> {
+    (!file.is_null()).then(|| std::path::absolute(unsafe { take_string(clang_getFileName(file)) }).ok())?
 }
 
 /// # Safety

@@ -228,6 +228,7 @@ impl<'m> Builder<'_, '_, '_, 'm> {
     /// Advances a profile counter, behind a branch if `step` says whether to or if the count stands for an edge.
     pub fn count(&mut self, inst: Value<'m>, step: Option<Value<'m>>) -> Lowered {
         self.body.counters = inst.operand(2).number().unwrap_or(0) as u32;
+        self.body.profile_hash = inst.operand(1).number().unwrap_or(0) as u64;
         let count = Inst::Count { counter: counter_of(inst).unwrap_or(0) };
         let condition = match step {
             Some(step) => self.operand(step)?,

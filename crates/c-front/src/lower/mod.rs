@@ -101,10 +101,20 @@ pub fn lower(
             place_by_code(&mut linker.decisions, body, line);
         }
     }
+    // Another compiler, or this one with other flags, may not see that their calls are dead.
+    let compiled: FxHashSet<&str> = module.functions().map(Value::name).collect();
+    for symbol in
+        outline.mentioned_externals().iter().filter(|it| !compiled.contains(it.as_str()) && !it.starts_with("__"))
+    {
+        let function = linker.describe(symbol);
+        if function.ty.is_some() && linker.functions.values().all(|known| known.name != function.name) {
+            linker.functions.push(function);
+        }
+    }
     for ty in outline.mentioned_types() {
         linker.types.of(ty);
     }
-    Ok(Program {
+    let mut program = Program {
         types: linker.types.finish(),
         functions: linker.functions,
         globals,
@@ -113,7 +123,10 @@ pub fn lower(
         named_constants: Vec::new(),
         reserved_names: &outline.names | &source.macro_names,
         macro_names: source.macro_names.clone(),
-    })
+        is_header: source.path.extension().is_some_and(|extension| extension == "h"),
+    };
+    program.note_mentions();
+    Ok(program)
 }
 
 /// All that the file defines or that a native build would compile, and all that this refers to.
@@ -184,6 +197,7 @@ impl<'m> Linker<'_, '_, 'm> {
             type_mark: 0,
             statements: Vec::new(),
             call_sites: Vec::new(),
+            mentions: Vec::new(),
         }
     }
 

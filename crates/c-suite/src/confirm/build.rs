@@ -1,15 +1,16 @@
 //! Compiles a draft in a scratch folder, leaving out the tests that do not compile.
 
 use std::collections::BTreeMap;
-use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use crate::chunks::{self, Grain};
+use super::sheet::Sheet;
+use crate::chunks::Grain;
 use crate::layout::Layout;
+use crate::merge::OldFile;
 use crate::redirects::redirects;
 use crate::symbols::Declarations;
-use crate::{Draft, Error, Test, call_sites, flags, lexer, merge, runtime, stubs, tools};
+use crate::{Draft, Error, call_sites, flags, runtime, stubs, tools};
 
 const RUNNER: &str = include_str!("../../runtime/confirm.c");
 /// The lines of a compiler's output that an error quotes.
@@ -61,47 +62,56 @@ pub struct Workshop {
     /// As seen from either compiler's folder.
     pub layout: Layout,
     checksum: u32,
+    unity: Option<PathBuf>,
+    suite: Option<PathBuf>,
 }
 
-pub struct Build {
-    pub program: PathBuf,
-    /// For each test, the lines that it has in the test file, or why it is not there.
-    pub places: Vec<Result<Range<usize>, String>>,
+/// What a workshop takes over from a suite on disk.
+#[derive(Default)]
+pub struct Inherited<'a> {
+    pub stubs: OldFile,
+    /// The chunks of the test file, which the draft does not list.
+    pub tests: Vec<&'a [u8]>,
+    /// Where their headers may be.
+    pub dir: Option<&'a Path>,
 }
 
-impl Build {
-    pub fn test_at(&self, line: usize) -> Option<usize> {
-        self.places.iter().position(|place| place.as_ref().is_ok_and(|lines| lines.contains(&line)))
-    }
-}
-
-fn put(path: PathBuf, text: &str) -> Result<(), Error> {
+fn put(path: PathBuf, text: impl AsRef<[u8]>) -> Result<(), Error> {
     std::fs::write(&path, text).map_err(Error::at(&path))
 }
 
 impl Workshop {
-    pub fn prepare(draft: &Draft, scratch: &Path) -> Result<Self, Error> {
+    pub fn prepare(draft: &Draft, inherited: &Inherited, scratch: &Path) -> Result<Self, Error> {
         let dir = scratch.canonicalize().map_err(Error::at(scratch))?;
         let folders = [Compiler::Clang, Compiler::Gcc].map(|compiler| dir.join(compiler.command()));
         for folder in &folders {
             std::fs::create_dir(folder).map_err(Error::at(folder))?;
         }
-        let layout = Layout::of(draft, &folders[0])?;
-        let isolated = draft.isolated.iter().map(|&id| draft.program.functions[id].name.clone()).collect();
+        let layout = Layout::of(draft.source, draft.flags, draft.style, &folders[0])?;
         let declarations = Declarations::read(&layout, &folders[0])?;
-        let paragraphs = stubs::paragraphs(draft.program, &declarations, &draft.callbacks, &isolated);
-        let stubs = format!("{}\n{}\n", stubs::head(&layout), paragraphs.join("\n\n"));
-        let redirects = redirects(draft.program, &declarations, stubs.as_bytes(), &layout);
-        let mut files = vec![(layout.stubs(), stubs), (layout.redirects(), redirects.header)];
+        let paragraphs = stubs::needed(draft, &declarations, &inherited.stubs, &inherited.tests)
+            .map_err(|reason| Error::refused(inherited.dir.unwrap_or(scratch), reason))?;
+        let stubs = inherited.stubs.merge_texts(stubs::head(&layout), &paragraphs, Grain::Paragraph)?.text;
+        let redirects = redirects(draft.program, &declarations, &stubs, &layout);
+        let mut files = vec![(layout.redirects(), redirects.header), (layout.tables(), String::new())];
         files.push((runtime::HEADER_NAME.to_owned(), runtime::HEADER.to_owned()));
         if !redirects.routed.is_empty() {
             files.push((layout.call_sites(), call_sites::header(&redirects.routed, &layout, &folders[0])?));
         }
         for folder in &folders {
             files.iter().try_for_each(|(name, text)| put(folder.join(name), text))?;
+            put(folder.join(layout.stubs()), &stubs)?;
         }
-        let workshop =
-            Self { dir, source: draft.source.to_owned(), layout, checksum: call_sites::checksum(draft.source)? };
+        let checksum = call_sites::checksum(&std::fs::read(draft.source).map_err(Error::at(draft.source))?);
+        let unity = layout.unity.as_ref().map(|unity| folders[0].join(unity));
+        let workshop = Self {
+            dir,
+            source: draft.source.to_owned(),
+            layout,
+            checksum,
+            unity,
+            suite: inherited.dir.map(Path::to_owned),
+        };
         workshop.compile_runner()?;
         Ok(workshop)
     }
@@ -116,6 +126,9 @@ impl Workshop {
         let mut command = Command::new(Compiler::Clang.command());
         command.current_dir(&self.dir).args(flags::machine_flags(&self.layout.flags));
         command.args(["-w", "-fPIE", "-fno-builtin", "-DVS_LINES_ONLY", "-c", "runner.c"]);
+        if let Some(unity) = &self.unity {
+            command.args(["-DVS_UNITY", "-I"]).arg(unity);
+        }
         tools::output(command).map(drop)
     }
 
@@ -133,18 +146,16 @@ impl Workshop {
         command
     }
 
-    pub fn build(&self, compiler: Compiler, tests: &[Test]) -> Result<Build, Error> {
-        let mut rejected: BTreeMap<usize, String> = tests
-            .iter()
-            .enumerate()
-            .filter_map(|(index, test)| Some((index, malformation(test)?.to_owned())))
-            .collect();
+    pub fn program(&self, compiler: Compiler) -> PathBuf {
+        self.folder(compiler).join("tests")
+    }
+
+    /// Rejects the sheet's tests that do not compile.
+    pub fn build(&self, compiler: Compiler, sheet: &mut Sheet) -> Result<(), Error> {
         loop {
-            let (text, places) = self.test_file(tests, &rejected);
-            put(self.folder(compiler).join(self.layout.tests()), &text)?;
-            let build = Build { program: self.folder(compiler).join("tests"), places };
-            let Some(complaint) = self.compile_and_link(compiler)? else { return Ok(build) };
-            let blamed = blame(&complaint, &self.layout.tests(), &build, tests);
+            put(self.folder(compiler).join(self.layout.tests()), sheet.text())?;
+            let Some(complaint) = self.compile_and_link(compiler)? else { return Ok(()) };
+            let blamed = blame(&complaint, &self.layout.tests(), sheet);
             if blamed.is_empty() {
                 let message = complaint.lines().take(QUOTED_LINES).collect::<Vec<_>>().join("\n");
                 if complaint.contains(CLANGS_ASSEMBLER) {
@@ -152,7 +163,7 @@ impl Workshop {
                 }
                 return Err(Error::Scaffolding { compiler: compiler.command(), message });
             }
-            rejected.extend(blamed);
+            sheet.rejected.extend(blamed);
         }
     }
 
@@ -163,31 +174,14 @@ impl Workshop {
         Error::Assembly { path: self.source.clone(), message }
     }
 
-    fn test_file(
-        &self,
-        tests: &[Test],
-        rejected: &BTreeMap<usize, String>,
-    ) -> (String, Vec<Result<Range<usize>, String>>) {
-        let mut text = self.layout.tests_head();
-        let mut lines = text.lines().count();
-        let place = |(index, test): (usize, &Test)| {
-            if let Some(reason) = rejected.get(&index) {
-                return Err(format!("it does not compile: {reason}"));
-            }
-            text.extend(["\n", test.text.trim(), "\n"]);
-            let first = lines + 2;
-            lines += 1 + test.text.trim().lines().count();
-            Ok(first..lines + 1)
-        };
-        let places = tests.iter().enumerate().map(place).collect();
-        (text, places)
-    }
-
     /// What the compiler said, if it failed.
     fn compile_and_link(&self, compiler: Compiler) -> Result<Option<String>, Error> {
         let mut compile = self.command(compiler);
         compile.args(&self.layout.flags).args(flags::SUITE_FLAGS).args(compiler.compile_flags().split_whitespace());
         compile.args(["-w", "-DVS_LINES_ONLY", &format!("-DVS_SOURCE_CHECKSUM={}", self.checksum)]);
+        for (option, dir) in [("-I", &self.unity), ("-iquote", &self.suite)] {
+            compile.args(dir.iter().flat_map(|dir| [option.as_ref(), dir.as_os_str()]));
+        }
         compile.args(["-c", &self.layout.tests(), "-o", "tests.o"]);
 
         let mut link = self.command(compiler);
@@ -215,32 +209,17 @@ impl Workshop {
     }
 }
 
-/// A fault that would make the compiler blame other tests too.
-fn malformation(test: &Test) -> Option<&'static str> {
-    let text = test.text.as_bytes();
-    let count = |bracket| lexer::code(text).iter().filter(|token| token.is(bracket)).count();
-    if chunks::split(text, Grain::Declaration).is_err() || count("{") != count("}") {
-        Some("its brackets do not match")
-    } else if merge::test_names(text) != [test.name.as_str()] {
-        Some("it is not one TEST of that name")
-    } else {
-        None
-    }
-}
-
 fn is_error(line: &str) -> bool {
     line.contains("error: ") || line.contains("undefined reference")
 }
 
 /// The tests that a compiler or linker complains of, each with its first error.
-fn blame(complaint: &str, file: &str, build: &Build, tests: &[Test]) -> BTreeMap<usize, String> {
-    let test_on_line = |line: &str| {
-        let (number, _) = line.strip_prefix(file)?.strip_prefix(':')?.split_once(':')?;
-        build.test_at(number.parse().ok()?)
-    };
+fn blame(complaint: &str, file: &str, sheet: &Sheet) -> BTreeMap<usize, String> {
+    let test_on_line = |line: &str| line.strip_prefix(file)?.strip_prefix(':')?.split_once(':')?.0.parse().ok();
     let test_in_function = |line: &str| {
-        let name = line.split_once("in function `vs_test_")?.1.split_once('\'')?.0;
-        (0..tests.len()).find(|&index| tests[index].name == name && build.places[index].is_ok())
+        let function = line.split_once("in function `")?.1.split_once('\'')?.0;
+        let name = function.trim_start_matches("vs_").strip_prefix("test_")?;
+        Some(sheet.entries.iter().find(|entry| entry.name == name)?.line)
     };
     let mut blamed = BTreeMap::new();
     let (mut error, mut linking) = ("", None);
@@ -255,7 +234,7 @@ fn blame(complaint: &str, file: &str, build: &Build, tests: &[Test]) -> BTreeMap
             // gcc places an error inside a macro at the macro's definition.
             test_on_line(line).filter(|_| line.contains("in expansion of macro"))
         };
-        if let Some(test) = test {
+        for test in test.into_iter().flat_map(|line| sheet.entries_at(line)) {
             blamed.entry(test).or_insert_with(|| error.to_owned());
         }
     }

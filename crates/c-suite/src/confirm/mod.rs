@@ -4,32 +4,43 @@ mod build;
 mod profile;
 mod records;
 mod sandboxed;
+mod sheet;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use bstr::ByteSlice;
 use serde_json::Value;
 use tempfile::TempDir;
 use vouchsafe_evidence::LlvmCov;
 use vouchsafe_ir::FunctionId;
 
-use self::build::{Compiler, Workshop};
+use self::build::{Compiler, Inherited, Workshop};
 use self::profile::{Counts, Profile};
 use self::records::{Ending, Run};
+use self::sheet::Sheet;
+use crate::chunks::{Chunk, Grain};
 use crate::merge::{self, Renamed};
-use crate::{Draft, Error, Test, tools};
+use crate::{Draft, Error, Suite, Test, tools};
 
-const PROFDATA: &str = "llvm-profdata-22";
-const COV: &str = "llvm-cov-22";
+pub const PROFDATA: &str = "llvm-profdata-22";
+pub const COV: &str = "llvm-cov-22";
 
 /// The profile counters of each function that ran.
 pub type Counters = BTreeMap<FunctionId, Vec<u64>>;
 
 #[derive(Clone, Debug)]
 pub enum Outcome {
-    Passed { counters: Counters },
-    Failed { compiler: &'static str, message: String },
+    Passed {
+        counters: Counters,
+    },
+    Failed {
+        compiler: &'static str,
+        message: String,
+    },
+    /// An `#if` leaves it out, or it tells Unity to ignore it.
+    Skipped,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -58,27 +69,84 @@ pub struct Confirmation {
     scratch: TempDir,
 }
 
+/// What the tests of a suite do with the source as it is now.
+pub struct Rerun {
+    /// Of the tests in the order of [`Suite::tests`], and then of the tables' rows.
+    pub confirmation: Confirmation,
+    /// The failures of tests that a macro of the user's makes, each with its line.
+    pub strays: Vec<(usize, String)>,
+}
+
 pub fn confirm(draft: &Draft) -> Result<Confirmation, Error> {
+    let sheet = |workshop: &Workshop| {
+        let mut sheet = Sheet::default();
+        sheet.add(workshop.layout.tests_head().as_bytes());
+        draft.tests.iter().for_each(|test| sheet.add_test(test));
+        sheet
+    };
+    Ok(build_and_compare(draft, &Inherited::default(), sheet)?.confirmation)
+}
+
+/// Runs the tests on disk and the draft's tables, with the stubs that the source needs now.
+pub fn rerun(draft: &Draft, suite: &Suite) -> Result<Rerun, Error> {
+    let old = suite.layout();
+    let tests = suite.old_file(&old.tests(), Grain::Declaration)?;
+    let sheet = |workshop: &Workshop| {
+        let mut sheet = Sheet::default();
+        let [from, to] = [&old, &workshop.layout].map(|layout| format!("#include \"{}\"", layout.source));
+        for chunk in tests.chunks.iter().map(|old| &old.chunk) {
+            sheet.place(&Chunk { text: chunk.text.replace(&from, &to), ..chunk.clone() });
+        }
+        if tests.chunks.is_empty() {
+            sheet.add(workshop.layout.tests_head().as_bytes());
+        }
+        draft.tables.rows.iter().for_each(|row| sheet.add_test(&row.test));
+        sheet
+    };
+    let mut inherited = Inherited {
+        stubs: suite.old_file(&old.stubs(), Grain::Paragraph)?,
+        tests: tests.chunks.iter().map(|old| old.chunk.text.as_slice()).collect(),
+        dir: Some(suite.dir()),
+    };
+    build_and_compare(draft, &inherited, sheet)
+        .or_else(|error| {
+            // A stub that only old tests need may name a type that is gone.
+            let before = inherited.stubs.chunks.len();
+            inherited.stubs.chunks.retain(|old| old.is_users);
+            let is_worth_it = matches!(error, Error::Scaffolding { .. }) && inherited.stubs.chunks.len() < before;
+            if is_worth_it { build_and_compare(draft, &inherited, sheet) } else { Err(error) }
+        })
+        .map_err(|error| match error {
+            Error::Scaffolding { compiler, message } => suite
+                .folder
+                .refuse(&old.tests(), format!("outside its tests, it does not build under {compiler}:\n{message}")),
+            other => other,
+        })
+}
+
+fn build_and_compare(draft: &Draft, inherited: &Inherited, sheet: impl Fn(&Workshop) -> Sheet) -> Result<Rerun, Error> {
     let scratch = tempfile::Builder::new().prefix("vouchsafe-").tempdir().map_err(Error::at(&std::env::temp_dir()))?;
-    let workshop = Workshop::prepare(draft, scratch.path())?;
-    let with_findings: Vec<Test> =
-        draft.tests.iter().cloned().chain(draft.findings.iter().enumerate().map(apart)).collect();
+    let workshop = Workshop::prepare(draft, inherited, scratch.path())?;
+    let tests = sheet(&workshop);
+    let (count, mut with_findings) = (tests.entries.len(), tests.clone());
+    draft.findings.iter().enumerate().for_each(|finding| with_findings.add_test(&apart(finding)));
 
     let (clang, gcc) = std::thread::scope(|scope| {
-        let gcc = scope.spawn(|| under_gcc(&workshop, &draft.tests));
-        (build_and_run(&workshop, Compiler::Clang, &with_findings), gcc.join())
+        let gcc = scope.spawn(|| under_gcc(&workshop, tests));
+        (build_and_run(&workshop, Compiler::Clang, with_findings), gcc.join())
     });
     let mut clang = clang?;
     let gcc = gcc.unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
 
     let profile = Profile::parse(clang.profile, draft.program, &workshop.layout.tests())?;
-    let findings = clang.endings.split_off(draft.tests.len()).into_iter().map(reproduction).collect();
+    let findings = clang.endings.split_off(count).into_iter().map(reproduction).collect();
     let (mut tests, mut counts) = (Vec::new(), Vec::new());
     for (index, ending) in clang.endings.into_iter().enumerate() {
         let failed = |compiler: Compiler, message| (Outcome::Failed { compiler: compiler.command(), message }, None);
         let (outcome, counted) = match (ending, gcc.as_ref().map(|run| &run.endings[index])) {
             (Ending::Failed(message) | Ending::Faulted(message), _) => failed(Compiler::Clang, message),
             (_, Ok(Ending::Failed(message) | Ending::Faulted(message))) => failed(Compiler::Gcc, message.clone()),
+            (Ending::Skipped, _) => (Outcome::Skipped, None),
             (Ending::Passed(counted), _) => {
                 (Outcome::Passed { counters: profile.by_function(&counted) }, Some(counted))
             }
@@ -89,7 +157,7 @@ pub fn confirm(draft: &Draft) -> Result<Confirmation, Error> {
     let source = draft.source.canonicalize().map_err(Error::at(draft.source))?;
     let object = workshop.object(Compiler::Clang);
     let has_functions = draft.program.own_functions().next().is_some();
-    Ok(Confirmation {
+    let confirmation = Confirmation {
         tests,
         findings,
         gcc_skipped: gcc.err(),
@@ -99,7 +167,8 @@ pub fn confirm(draft: &Draft) -> Result<Confirmation, Error> {
         source,
         object,
         scratch,
-    })
+    };
+    Ok(Rerun { confirmation, strays: clang.strays })
 }
 
 /// A finding under a name that no test has, since here they share a file.
@@ -108,14 +177,13 @@ fn apart((index, finding): (usize, &Test)) -> Test {
     Test { text: merge::with_names(finding, &Renamed::from([(finding.name.clone(), name.clone())])), name }
 }
 
-fn build_and_run(workshop: &Workshop, compiler: Compiler, tests: &[Test]) -> Result<Run, Error> {
-    let build = workshop.build(compiler, tests)?;
-    let records = sandboxed::run(&build.program, compiler)?;
-    Ok(records::read(&records, &build, tests))
+fn build_and_run(workshop: &Workshop, compiler: Compiler, mut sheet: Sheet) -> Result<Run, Error> {
+    workshop.build(compiler, &mut sheet)?;
+    Ok(records::read(&sandboxed::run(&workshop.program(compiler), compiler)?, &sheet))
 }
 
 /// The inner error says why gcc has nothing to say about these tests.
-fn under_gcc(workshop: &Workshop, tests: &[Test]) -> Result<Result<Run, String>, Error> {
+fn under_gcc(workshop: &Workshop, tests: Sheet) -> Result<Result<Run, String>, Error> {
     if !tools::is_installed(Compiler::Gcc.command()) {
         return Ok(Err("gcc is not installed".to_owned()));
     }
@@ -132,32 +200,28 @@ fn reproduction(ending: Ending) -> Reproduction {
     match ending {
         Ending::Faulted(report) => Reproduction::Reproduced { report },
         Ending::Failed(reason) => Reproduction::NotReproduced { reason },
-        Ending::Passed(_) => Reproduction::NotReproduced { reason: "it ran to its end".to_owned() },
+        Ending::Passed(_) | Ending::Skipped => Reproduction::NotReproduced { reason: "it ran to its end".to_owned() },
     }
 }
 
-impl Confirmation {
-    /// What llvm-cov says after a run of just the tests for which `kept` is true. Tests that failed never count.
-    pub fn llvm_cov(&self, kept: &[bool]) -> Result<LlvmCov, Error> {
-        // llvm-cov refuses an object without any instrumented function.
-        if !self.has_functions {
-            return Ok(LlvmCov::default());
-        }
-        let counts = self.counts.iter().zip(kept).filter_map(|(counts, &kept)| counts.as_ref().filter(|_| kept));
-        let dir = tempfile::tempdir_in(&self.scratch).map_err(Error::at(self.scratch.path()))?;
-        let (raw, merged) = (dir.path().join("kept.profraw"), dir.path().join("kept.profdata"));
-        std::fs::write(&raw, self.profile.after(counts)).map_err(Error::at(&raw))?;
-
-        let mut merge = Command::new(PROFDATA);
-        merge.args(["merge", "--num-threads=1", "-o"]).args([&merged, &raw]);
-        tools::output(merge)?;
-        let mut export = Command::new(COV);
-        export.args(["export", "--summary-only", "--num-threads=1", "--instr-profile"]).args([&merged, &self.object]);
-        summary(&tools::output(export)?, &self.source).ok_or_else(|| Error::Tool {
-            tool: COV.to_owned(),
-            complaint: "gave no summary that can be read".to_owned(),
-        })
+/// What llvm-cov says after a run of just the tests that are marked as kept. Tests that failed never count.
+pub fn llvm_cov(runs: &[(&Confirmation, &[bool])]) -> Result<LlvmCov, Error> {
+    // llvm-cov refuses an object without any instrumented function.
+    let Some((first, _)) = runs.first().filter(|(first, _)| first.has_functions) else { return Ok(LlvmCov::default()) };
+    let merged = first.scratch.path().join("kept.profdata");
+    let mut merge = Command::new(PROFDATA);
+    merge.args(["merge", "--num-threads=1", "-o"]).arg(&merged);
+    for (run, kept) in runs {
+        let counts = run.counts.iter().zip(*kept).filter_map(|(counts, &kept)| counts.as_ref().filter(|_| kept));
+        let raw = run.scratch.path().join("kept.profraw");
+        std::fs::write(&raw, run.profile.after(counts)).map_err(Error::at(&raw))?;
+        merge.arg(raw);
     }
+    tools::output(merge)?;
+    let mut export = Command::new(COV);
+    export.args(["export", "--summary-only", "--num-threads=1", "--instr-profile"]).args([&merged, &first.object]);
+    summary(&tools::output(export)?, &first.source)
+        .ok_or_else(|| Error::Tool { tool: COV.to_owned(), complaint: "gave no summary that can be read".to_owned() })
 }
 
 fn summary(export: &[u8], source: &Path) -> Option<LlvmCov> {

@@ -3,9 +3,8 @@
 use std::os::unix::process::ExitStatusExt;
 use std::process::ExitStatus;
 
-use super::build::Build;
 use super::profile::Counts;
-use crate::Test;
+use super::sheet::Sheet;
 
 const PROFILE_RECORD: usize = 0;
 const COUNTERS_RECORD: usize = 1;
@@ -16,18 +15,24 @@ const ENDING_RECORD: usize = 3;
 const PASSED: i32 = 100;
 const FAILED: i32 = 101;
 const STOPPED_UNASKED: i32 = 102;
+const FAILED_IN_UNITY: i32 = 103;
+const IGNORED: i32 = 104;
 
 pub enum Ending {
     Passed(Counts),
     /// The code under test did something wrong, whatever the test expected.
     Faulted(String),
     Failed(String),
+    /// An `#if` leaves it out, or it tells Unity to ignore it.
+    Skipped,
 }
 
 pub struct Run {
     /// The raw profile from before the first test; empty without coverage.
     pub profile: Vec<u8>,
     pub endings: Vec<Ending>,
+    /// The failures of tests that a macro of the user's makes, each with its line.
+    pub strays: Vec<(usize, String)>,
 }
 
 struct Record<'a> {
@@ -45,20 +50,27 @@ fn next_record<'a>(bytes: &mut &'a [u8]) -> Option<Record<'a>> {
     Some(Record { kind: field(0), line: field(1), status: ExitStatus::from_raw(field(2) as i32), payload })
 }
 
-pub fn read(mut bytes: &[u8], build: &Build, tests: &[Test]) -> Run {
-    let unreported =
-        build.places.iter().map(|place| place.clone().err().unwrap_or_else(|| "the run ended before it".to_owned()));
-    let mut run = Run { profile: Vec::new(), endings: unreported.map(Ending::Failed).collect() };
-    let mut counts = Counts::default();
+pub fn read(mut bytes: &[u8], sheet: &Sheet) -> Run {
+    let unreported = |index| match sheet.rejected.get(&index) {
+        Some(reason) => Ending::Failed(format!("it does not compile: {reason}")),
+        None if sheet.is_conditional(index) => Ending::Skipped,
+        None => Ending::Failed("the run ended before it".to_owned()),
+    };
+    let endings = (0..sheet.entries.len()).map(unreported).collect();
+    let (mut run, mut counts) = (Run { profile: Vec::new(), endings, strays: Vec::new() }, Counts::default());
+    // The line of a macro's use is that of its closing parenthesis, for some compilers.
+    let entry_at = |line| sheet.entries_at(line).filter(|&index| sheet.entries[index].line <= line).last();
     while let Some(record) = next_record(&mut bytes) {
-        match (record.kind, build.test_at(record.line)) {
-            (PROFILE_RECORD, None) => run.profile = record.payload.to_vec(),
-            (COUNTERS_RECORD, Some(_)) => counts.set_counters(record.payload),
-            (BITMAP_RECORD, Some(_)) => counts.set_bitmap(record.payload),
-            (ENDING_RECORD, Some(index)) => {
-                let first_line = build.places[index].as_ref().map_or(0, |lines| lines.start);
-                let text_of = |line: usize| tests[index].text.trim().lines().nth(line.checked_sub(first_line)?);
-                run.endings[index] = ending(&record, std::mem::take(&mut counts), text_of);
+        match (record.kind, record.line) {
+            (PROFILE_RECORD, 0) => run.profile = record.payload.to_vec(),
+            (COUNTERS_RECORD, 1..) => counts.set_counters(record.payload),
+            (BITMAP_RECORD, 1..) => counts.set_bitmap(record.payload),
+            (ENDING_RECORD, line @ 1..) => {
+                match (entry_at(line), ending(&record, std::mem::take(&mut counts), sheet)) {
+                    (Some(index), ending) => run.endings[index] = ending,
+                    (None, Ending::Failed(message) | Ending::Faulted(message)) => run.strays.push((line, message)),
+                    (None, _) => {}
+                }
             }
             // A test has written over the stream, so nothing after this can be believed.
             _ => break,
@@ -67,13 +79,16 @@ pub fn read(mut bytes: &[u8], build: &Build, tests: &[Test]) -> Run {
     run
 }
 
-fn ending<'a>(record: &Record, counts: Counts, text_of: impl Fn(usize) -> Option<&'a str>) -> Ending {
+fn ending(record: &Record, counts: Counts, sheet: &Sheet) -> Ending {
     let said = String::from_utf8_lossy(record.payload);
     let said = said.trim();
     // Reporting may itself make a forbidden call, so what was said counts for more than the status.
     match (record.status.code(), record.status.signal(), said.lines().find_map(fault_report)) {
         (Some(PASSED), ..) => Ending::Passed(counts),
-        (Some(FAILED), ..) => Ending::Failed(with_source_line(said, text_of).unwrap_or_else(|| said.to_owned())),
+        (Some(IGNORED), ..) => Ending::Skipped,
+        (Some(FAILED | FAILED_IN_UNITY), ..) => {
+            Ending::Failed(with_source_line(said, sheet).unwrap_or_else(|| said.to_owned()))
+        }
         (Some(STOPPED_UNASKED), ..) => Ending::Faulted(said.to_owned()),
         (.., Some(report)) => Ending::Faulted(report),
         (_, Some(libc::SIGPROF | libc::SIGALRM | libc::SIGXCPU), _) => Ending::Failed("it ran out of time".to_owned()),
@@ -89,10 +104,12 @@ fn ending<'a>(record: &Record, counts: Counts, text_of: impl Fn(usize) -> Option
     }
 }
 
-/// Turns `line 7: expected 1` into `CHECK_EQ(x, 1); expected 1`.
-fn with_source_line<'a>(said: &str, text_of: impl Fn(usize) -> Option<&'a str>) -> Option<String> {
-    let (line, message) = said.strip_prefix("line ")?.split_once(": ")?;
-    Some(format!("{} {message}", text_of(line.parse().ok()?)?.trim()))
+/// Turns `line 7: expected 1`, or what Unity says of that line, into `CHECK_EQ(x, 1); expected 1`.
+fn with_source_line(said: &str, sheet: &Sheet) -> Option<String> {
+    let in_unity = || said.split_once(":FAIL").and_then(|(place, message)| Some((place.split(':').nth(1)?, message)));
+    let (line, message) = said.strip_prefix("line ").and_then(|rest| rest.split_once(':')).or_else(in_unity)?;
+    let text = sheet.line(line.parse().ok()?)?;
+    Some(format!("{text} {}", message.trim_start_matches([':', ' '])).trim().to_owned())
 }
 
 /// The line without folders, process ids and addresses, if it opens a report of a sanitizer or of `assert`.

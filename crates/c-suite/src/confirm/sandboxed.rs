@@ -9,6 +9,8 @@ use vouchsafe_run::{Ending, Limits, sandbox};
 use super::build::Compiler;
 use crate::Error;
 
+/// The status with which `runtime/confirm.c` gives up. The runner proper does so with 2.
+const BROKEN: i32 = 105;
 const MEMORY_MEGABYTES: u64 = 1024;
 /// Half of what `make check` allows, so that a confirmed test also passes on a slower machine.
 const CPU_SECONDS_A_TEST: &str = "1";
@@ -41,6 +43,9 @@ pub fn run(program: &Path, compiler: Compiler) -> Result<Vec<u8>, Error> {
     let finished = vouchsafe_run::run(command, &filters, limits).map_err(unavailable)?;
     match finished.ending {
         Ending::Exited(0) => Ok(finished.stdout),
+        Ending::Exited(BROKEN | 2) => {
+            Err(Error::Sandbox(format!("the runner failed, as it does on a full disk: {}", finished.complaint())))
+        }
         _ if !finished.stdout.is_empty() => Ok(finished.stdout),
         Ending::Signalled(libc::SIGSYS) => Err(Error::Sandbox(format!(
             "start-up code aborted or made a forbidden system call; it {}",

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use std::process::Command;
 
 use tempfile::TempDir;
-use vouchsafe_c_suite::{Callback, Confirmation, Draft, Error, Outcome, Test, Written};
+use vouchsafe_c_suite::{Callback, Confirmation, Draft, Error, Outcome, Style, Suite, Tables, Test, Written};
 use vouchsafe_ir::{FunctionId, Program, TypeKind};
 
 pub struct Project {
@@ -14,7 +14,7 @@ pub struct Project {
     pub source: PathBuf,
     pub flags: Vec<String>,
     pub program: Program,
-    pub isolated: Vec<FunctionId>,
+    pub tables: Tables,
     pub callbacks: Vec<Callback>,
 }
 
@@ -30,6 +30,7 @@ pub fn message(outcome: &Outcome) -> &str {
     match outcome {
         Outcome::Passed { .. } => "passed",
         Outcome::Failed { message, .. } => message,
+        Outcome::Skipped => "skipped",
     }
 }
 
@@ -42,16 +43,11 @@ impl Project {
         let source = root.path().join(name);
         fs::write(&source, text).unwrap();
         let program = vouchsafe_c_front::load(&source, &flags).unwrap().program;
-        Self { root, source, flags, program, isolated: Vec::new(), callbacks: Vec::new() }
+        Self { root, source, flags, program, tables: Tables::default(), callbacks: Vec::new() }
     }
 
     pub fn function(&self, name: &str) -> FunctionId {
         self.program.functions.iter().find(|(_, function)| function.name == name).unwrap().0
-    }
-
-    pub fn isolating(mut self, name: &str) -> Self {
-        self.isolated.push(self.function(name));
-        self
     }
 
     /// Adds a callback that suits the first parameter of `taker`.
@@ -71,7 +67,8 @@ impl Project {
             flags: &self.flags,
             program: &self.program,
             callbacks: self.callbacks.clone(),
-            isolated: self.isolated.clone(),
+            style: &Style::Plain,
+            tables: &self.tables,
             tests: tests.to_vec(),
             findings: findings.to_vec(),
         }
@@ -86,9 +83,21 @@ impl Project {
     }
 
     pub fn write(&self, tests: &[Test], findings: &[Test]) -> Result<Written, Error> {
-        vouchsafe_c_suite::write(&self.draft(tests, findings), &self.suite(), |renamed, _| {
-            vouchsafe_c_suite::Evidence { results: format!("{renamed:?}"), ..Default::default() }
-        })
+        vouchsafe_c_suite::write(
+            &self.draft(tests, findings),
+            &self.suite(),
+            Suite::open(&self.suite())?,
+            |renamed, _, _| {
+                Ok(vouchsafe_c_suite::Evidence {
+                    files: vec![("results.json", format!("{renamed:?}"))],
+                    ..Default::default()
+                })
+            },
+        )
+    }
+
+    pub fn refresh(&self) {
+        vouchsafe_c_suite::refresh(Suite::open_existing(&self.suite()).unwrap(), &self.tables).unwrap();
     }
 
     pub fn read(&self, name: &str) -> String {

@@ -4,11 +4,7 @@ use std::collections::BTreeSet;
 
 use vouchsafe_evidence::{Basis, Verdict};
 
-use crate::project::{Project, is_covered, text};
-
-const EXAMPLE: &str = include_str!("../../../../examples/charger.c");
-const SIGN: &str =
-    "int sign(int x)\n{\n    if (x == 0)\n        return 0;\n    if (x < 0)\n        return -1;\n    return 1;\n}\n";
+use crate::project::{EXAMPLE, Project, SIGN, is_covered, text};
 
 /// `ready` is true only after a search that would take for ever, and `half` never gives more than 127.
 const CALLERS: &str = "

@@ -1,8 +1,13 @@
 //! Uses the command as a user would.
 
+mod api;
 mod closing;
 mod constructs;
+mod cover;
 mod findings;
 mod generation;
+mod life;
 mod project;
+mod projects;
 mod report;
+mod review;

@@ -6,6 +6,10 @@ use std::process::{Command, Output};
 use tempfile::TempDir;
 use vouchsafe_evidence::{Goal, Results, Verdict};
 
+pub const EXAMPLE: &str = include_str!("../../../../examples/charger.c");
+pub const SIGN: &str =
+    "int sign(int x)\n{\n    if (x == 0)\n        return 0;\n    if (x < 0)\n        return -1;\n    return 1;\n}\n";
+
 pub struct Project(TempDir);
 
 pub fn text(output: &Output) -> String {
@@ -28,6 +32,7 @@ impl Project {
     }
 
     pub fn write(&self, name: &str, content: impl AsRef<[u8]>) {
+        std::fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
         std::fs::write(self.path(name), content).unwrap();
     }
 
@@ -51,9 +56,20 @@ impl Project {
     pub fn generate(&self, arguments: &[&str]) -> Results {
         let output = self.try_generate(arguments);
         assert!(output.status.success(), "{}", text(&output));
-        let results: Results = serde_json::from_str(&self.read("suite/results.json")).unwrap();
+        let results = self.results();
         assert!(results.disagreements.is_empty(), "{:#?}", results.disagreements);
         results
+    }
+
+    /// What vouchsafe says, which must end with this status.
+    pub fn expect(&self, status: i32, arguments: &[&str]) -> String {
+        let output = self.run("vouchsafe", arguments);
+        assert_eq!(output.status.code(), Some(status), "{arguments:?}: {}", text(&output));
+        text(&output)
+    }
+
+    pub fn results(&self) -> Results {
+        Results::from_json(self.read("suite/results.json").as_bytes()).unwrap()
     }
 
     pub fn tests(&self) -> String {

@@ -6,6 +6,7 @@ use vouchsafe_solve::{Domain, Var, Variables, mask, object_of, offset_of};
 use super::{Holder, Inputs, Role, Source, element_at};
 use crate::entry::{MOST_REPEATS, MOST_WARM_UPS};
 use crate::memory::LARGEST_INPUT;
+use crate::sequence::MOST_TIMES;
 use crate::{ObjectId, Referent};
 
 const FLAG: Domain = Domain::Bits { allowed: 1, is_signed: false, named: &[] };
@@ -38,6 +39,12 @@ impl Inputs<'_> {
         };
         match (self.image.referent(id), self.role(id)) {
             (Referent::Function(function), _) if self.image.treatment(function) == Treatment::Library => false,
+            (Referent::Function(function), _)
+                if self.is_through_api && !program.is_public(&program.functions[function]) =>
+            {
+                false
+            }
+            (Referent::Global(_), _) if self.is_through_api => false,
             (Referent::Function(_), _) | (_, Some(Role::Callback(_))) => {
                 offset == 0 && target.is_some_and(|ty| types.is_same(ty, pointee))
             }
@@ -70,6 +77,10 @@ impl Variables for Inputs<'_> {
         let cell = match self.source(var) {
             Source::Cell(cell) => cell,
             Source::Fails(_) | Source::Isolates(_) | Source::Overlong(_) => return FLAG,
+            Source::Chooses(opening) => {
+                return Domain::Count { most: self.image.api.menus[usize::from(opening.menu)].len() as u64 - 1 };
+            }
+            Source::Times(_) => return Domain::Count { most: MOST_TIMES },
             Source::WarmUps => return Domain::Count { most: MOST_WARM_UPS.into() },
             Source::Repeats(_) | Source::LastCall => return Domain::Count { most: MOST_REPEATS },
         };

@@ -2,6 +2,7 @@
 
 mod domains;
 mod links;
+mod saved;
 
 use std::sync::Arc;
 
@@ -10,6 +11,11 @@ use rustc_hash::FxHashMap;
 use vouchsafe_ir::{Class, FunctionId, Leaf, LeafKind, Step, TypeId, TypeKind};
 use vouchsafe_solve::{Var, address, mask};
 
+pub(crate) use saved::Restoring;
+
+use crate::api::Use;
+use crate::entry::{CallId, MOST_WARM_UPS};
+use crate::sequence::Opening;
 use crate::{Image, ObjectId, Referent, StandIns};
 
 /// One call of one stub.
@@ -56,18 +62,21 @@ pub enum Source {
     Repeats(u8),
     /// Which stub call, of all, never returns; 0 for none.
     LastCall,
+    /// Which public function is called, or where an object comes from.
+    Chooses(Opening),
+    /// How many more times than once such a call is made.
+    Times(CallId),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Role {
-    /// `call` is 0 for the call under test, and counts the calls before it from 1.
     Param {
-        call: u8,
+        call: CallId,
         index: u8,
     },
     /// Slots of 8 bytes.
     VariableArguments {
-        call: u8,
+        call: CallId,
     },
     /// The page of memory at a fixed address.
     Registers {
@@ -98,10 +107,12 @@ pub(crate) struct VarInfo<'p> {
     /// The word while it is not set, for a cell of an input object.
     pub default: u64,
     named: Option<Arc<[u64]>>,
+    /// The read that first came to a cell.
+    probe: Option<Probe>,
 }
 
 /// Which byte of what is read, and how.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Probe {
     pub holder: Holder,
     /// The holder is an array of this type, with element 0 at `origin`.
@@ -116,6 +127,11 @@ pub(crate) struct Probe {
 pub struct Inputs<'p> {
     pub image: &'p Image<'p>,
     pub function: FunctionId,
+    /// State comes from calls of public functions alone.
+    pub is_through_api: bool,
+    /// The calls that inputs have chosen, from [`FIRST_CHOSEN`] on.
+    steps: Vec<(Opening, FunctionId, Use)>,
+    by_step: FxHashMap<(Opening, FunctionId, Use), CallId>,
     pub(crate) vars: PrimaryMap<Var, VarInfo<'p>>,
     pub(crate) objects: Vec<InputObject>,
     pub(crate) stand_ins: Arc<StandIns>,
@@ -126,6 +142,7 @@ pub struct Inputs<'p> {
 }
 
 pub const PAGE: u64 = 4096;
+const FIRST_CHOSEN: usize = MOST_WARM_UPS as usize + 1;
 
 /// Past this many elements or calls, a pointer is null by default, so that loops over them end.
 const DEFAULT_POINTERS: u64 = 8;
@@ -135,6 +152,9 @@ impl<'p> Inputs<'p> {
         Self {
             image,
             function,
+            is_through_api: false,
+            steps: Vec::new(),
+            by_step: FxHashMap::default(),
             vars: PrimaryMap::new(),
             objects: Vec::new(),
             stand_ins: Arc::default(),
@@ -192,13 +212,27 @@ impl<'p> Inputs<'p> {
         }
     }
 
+    /// `None` once there are too many.
+    pub(crate) fn call_at(&mut self, opening: Opening, function: FunctionId, used: Use) -> Option<CallId> {
+        let (step, next) = ((opening, function, used), CallId::try_from(FIRST_CHOSEN + self.steps.len()));
+        if let Some(&call) = self.by_step.get(&step) {
+            return Some(call);
+        }
+        self.by_step.insert(step, next.ok()?);
+        self.steps.push(step);
+        next.ok()
+    }
+
+    fn step(&self, call: CallId) -> Option<(Opening, FunctionId, Use)> {
+        self.steps.get(usize::from(call).checked_sub(FIRST_CHOSEN)?).copied()
+    }
+
     /// An input that is no cell.
     pub(crate) fn switch(&mut self, source: Source) -> Var {
         let vars = &mut self.vars;
-        *self
-            .by_source
-            .entry(source)
-            .or_insert_with(|| vars.push(VarInfo { source, member: None, own: 0, default: 0, named: None }))
+        *self.by_source.entry(source).or_insert_with(|| {
+            vars.push(VarInfo { source, member: None, own: 0, default: 0, named: None, probe: None })
+        })
     }
 
     /// The cell that holds a byte; `None` for padding.
@@ -212,7 +246,8 @@ impl<'p> Inputs<'p> {
         found
     }
 
-    fn find_cell(&mut self, Probe { holder, element, origin, offset, size, class }: Probe) -> Option<Var> {
+    fn find_cell(&mut self, probe: Probe) -> Option<Var> {
+        let Probe { holder, element, origin, offset, size, class } = probe;
         let types = &self.image.program.types;
         let (index, within) = element_at(types, element, i64::from(offset - origin))?;
         let leaf = types.leaf_at(element, within, size, class);
@@ -223,11 +258,11 @@ impl<'p> Inputs<'p> {
         };
         let offset = i64::from(offset) - (within - leaf.offset) as i64;
         let source = Source::Cell(Cell { holder, offset, size: leaf.size, ty: leaf.ty, bits });
-        Some(self.by_source.get(&source).copied().unwrap_or_else(|| self.add_cell(source, holder, &leaf, index)))
+        Some(self.by_source.get(&source).copied().unwrap_or_else(|| self.add_cell(source, probe, &leaf, index)))
     }
 
-    fn add_cell(&mut self, source: Source, holder: Holder, leaf: &Leaf, index: i64) -> Var {
-        let types = &self.image.program.types;
+    fn add_cell(&mut self, source: Source, probe: Probe, leaf: &Leaf, index: i64) -> Var {
+        let (types, holder) = (&self.image.program.types, probe.holder);
         let member = types.last_field(&leaf.path).map(|field| field.name.as_str());
         let named: Option<Arc<[u64]>> = match &types[leaf.ty].kind {
             TypeKind::Enum { enumerators, .. } => {
@@ -237,7 +272,7 @@ impl<'p> Inputs<'p> {
         };
         let mut default =
             named.as_ref().filter(|words| !words.contains(&0)).and_then(|words| words.first().copied()).unwrap_or(0);
-        let var = self.vars.push(VarInfo { source, member, own: 0, default, named });
+        let var = self.vars.push(VarInfo { source, member, own: 0, default, named, probe: Some(probe) });
         self.by_source.insert(source, var);
         if let Some(pointee) = types.pointee(leaf.ty).filter(|_| leaf.kind == LeafKind::Scalar) {
             let own = self.own_object_for(var, pointee).map_or(0, |id| address(id, 0));
@@ -317,7 +352,9 @@ impl<'p> Inputs<'p> {
             (Referent::Function(function), _) => self.image.program.functions[function].name.clone(),
             (Referent::Global(global), _) => self.image.program.globals[global].name.clone(),
             (Referent::Errno, _) => "errno".to_owned(),
-            (_, Some(Role::Param { index, .. })) => self.param_name(self.image.function_id(self.function), index),
+            (_, Some(Role::Param { call, index })) => {
+                self.param_name(self.image.function_id(self.step(call).map_or(self.function, |step| step.1)), index)
+            }
             (_, Some(Role::Pointee(var) | Role::Callback(var))) => self.name_of(var),
             (_, Some(Role::Result(call))) => format!("{}_result", self.object_name(call.stub)),
             _ => "argument".to_owned(),

@@ -80,7 +80,9 @@ impl<'p> Machine<'p> {
 
     fn add_global(&mut self, id: ObjectId, global: vouchsafe_ir::GlobalId) -> usize {
         let (definition, initial) = (&self.program.globals[global], &self.image.global_bytes[global.as_u32() as usize]);
-        let is_input = matches!(definition.kind, GlobalKind::Defined | GlobalKind::Extern) && definition.ty.is_some();
+        let is_input = matches!(definition.kind, GlobalKind::Defined | GlobalKind::Extern)
+            && definition.ty.is_some()
+            && !self.inputs.is_through_api;
         let stream = crate::image::stream_offset(definition);
         let shape = Shape {
             storage: Storage::Global,

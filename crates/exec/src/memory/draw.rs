@@ -1,12 +1,13 @@
 //! Gives bytes their values when they are first read: an input's, or what a stub wrote.
 
 use vouchsafe_ir::{Class, TypeId};
+use vouchsafe_search::Hint;
 use vouchsafe_solve::{Value, Var, Variables, object_of, offset_of};
 
 use super::{Havoc, Storage, tag};
 use crate::inputs::Probe;
 use crate::machine::{Machine, Step};
-use crate::{Cell, Holder, Setting, Stop};
+use crate::{Cell, Holder, Role, Setting, Stop};
 
 /// An older havoc than these counts as having written nothing.
 const LIVE_HAVOCS: usize = 4;
@@ -111,6 +112,12 @@ impl<'p> Machine<'p> {
             Some(element) => (element, shape.origin as i32),
             None => (self.loose_type(object.id, size, class), offset),
         };
+        if self.inputs.is_through_api && self.is_off_limits(object.id, element, object.is_guessed) {
+            if let Some(Role::Pointee(pointer)) = self.inputs.role(object.id) {
+                self.trace.hints.push(Hint::Set(pointer, 0));
+            }
+            return Err(Stop::Implausible);
+        }
         let Some((var, cell, first)) = self.cell_in(place, Probe { holder, element, origin, offset, size, class }, 0)
         else {
             self.memory.objects[place].tags[at] = tag::UNINITIALISED;
@@ -139,8 +146,8 @@ impl<'p> Machine<'p> {
     fn loose_type(&self, id: crate::ObjectId, size: u8, class: Class) -> TypeId {
         let basic = &self.program.types.basic;
         match (self.inputs.role(id), class, size) {
-            (Some(crate::Role::VariableArguments { .. }), Class::Int, 4) => basic.int,
-            (Some(crate::Role::VariableArguments { .. }), Class::Int, 8) => basic.long,
+            (Some(Role::VariableArguments { .. }), Class::Int, 4) => basic.int,
+            (Some(Role::VariableArguments { .. }), Class::Int, 8) => basic.long,
             _ => self.scalar_type(size.into(), Some(class)),
         }
     }

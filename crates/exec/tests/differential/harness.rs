@@ -130,7 +130,8 @@ fn interpret(machine: &mut Machine, arguments: &Arguments) -> Outcome {
         machine.run_recorded(&Input::default());
     }
     let record = machine.record.as_ref().unwrap();
-    let setting = |(&param, &word)| {
+    let setting = |(&passed, &word)| {
+        let vouchsafe_exec::Passed::Input(param) = passed else { panic!("{passed:?}") };
         (record.settings.iter().find(|setting| setting.cell.holder == Holder::Object(param)).unwrap().var, word)
     };
     let input = record.invocations[0].params.iter().zip(arguments).map(setting).collect();

@@ -33,6 +33,7 @@ fn goals(letters: &str) -> Vec<Goal> {
                 outcome,
                 in_macro: None,
                 possibly_dead: false,
+                credit: Default::default(),
                 verdict: match letter {
                     'c' => Verdict::Covered { tests: vec!["f_test".to_owned()], basis: Basis::PublicCalls },
                     'u' => Verdict::Undefined { reason, proof },

@@ -67,8 +67,9 @@ impl<'a> File<'a> {
         format!("{}-g{number}", self.function_id(&self.results.goals[number].function))
     }
 
+    /// A name that is no test's is that of a run of the user's own tests.
     pub fn test_id(&self, name: &str) -> String {
-        let number = self.test_numbers[name];
+        let Some(&number) = self.test_numbers.get(name) else { return format!("{}-existing", self.id) };
         format!("{}-t{number}", self.function_id(&self.results.tests[number].function))
     }
 
@@ -138,6 +139,8 @@ impl<'a> File<'a> {
         let results = self.results;
         let goals = |status| self.unit.goals_with(status).count();
         let counts = [
+            ("failures", results.failures.len(), "failing test"),
+            ("void", results.void_approvals.len(), "void approval"),
             ("findings", self.findings(false).len(), "finding"),
             ("open", goals(Status::Open), "open goal"),
             ("undefined", goals(Status::Undefined), "undefined goal"),

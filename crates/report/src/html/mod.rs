@@ -6,10 +6,11 @@ mod listing;
 use askama::Template;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use sha2::{Digest, Sha256};
-use vouchsafe_evidence::{Coverage, LlvmCov, Share};
+use vouchsafe_evidence::{Coverage, Credit, LlvmCov, Share};
 
 use self::file::File;
 use crate::project::TOOL;
+use crate::trace::{self, Link, State};
 use crate::{Project, Status, printable};
 
 const SCRIPT: &str = include_str!("../../templates/pages.js");
@@ -26,9 +27,11 @@ struct Report<'a> {
     tool: &'a str,
     figures: Figures,
     files: Vec<File<'a>>,
+    links: Vec<Link<'a>>,
+    missing: &'a [(std::path::PathBuf, String)],
 }
 
-/// The two tables at the top of the project's page and of each file's.
+/// The tables at the top of the project's page and of each file's.
 #[derive(Template)]
 #[template(path = "figures.html")]
 struct Figures {
@@ -42,6 +45,16 @@ impl askama::filters::HtmlSafe for Figures {}
 impl Figures {
     fn counts(&self, status: &Status) -> [u64; 2] {
         [status.count(&self.coverage.branches), status.count(&self.coverage.conditions)]
+    }
+
+    /// Each kind of test with the branches and the conditions that it adds.
+    fn credits(&self) -> [(&'static str, Share, Share); 3] {
+        let Coverage { branches, conditions, .. } = &self.coverage;
+        Credit::ALL.map(|credit| (crate::credit_name(credit), branches.credited(credit), conditions.credited(credit)))
+    }
+
+    fn requirement_statements(&self) -> Share {
+        Share { covered: self.coverage.statements_by_requirements, ..self.coverage.statements }
     }
 
     /// Each measure, ours, and llvm-cov's.
@@ -78,7 +91,11 @@ pub fn render(project: &Project) -> String {
     let criterion = if let [only] = criteria[..] { only } else { "mixed forms" };
     let title = if let [only] = &files[..] { only.unit.name.clone() } else { format!("{} files", files.len()) };
     let figures = Figures { coverage: project.coverage(), criterion, llvm_cov: project.llvm_cov() };
-    printable(&Report { title, tool: TOOL, figures, files }.render().expect("writing to memory succeeds"))
+    printable(
+        &Report { title, tool: TOOL, figures, files, links: trace::links(project), missing: &project.missing }
+            .render()
+            .expect("writing to memory succeeds"),
+    )
 }
 
 /// A reason or a message, which quotes source text in backticks.

@@ -1,68 +1,20 @@
-//! What `gen` prints when it is done.
+//! What `gen` prints for one file.
 
 use std::fmt::{Display, Formatter, Result};
 use std::path::Path;
 
 use vouchsafe_engine::{Generated, Options};
-use vouchsafe_evidence::{Basis, Coverage, Finding, Goal, GoalKind, Share, Tally};
+use vouchsafe_evidence::{Author, Basis, Goal, GoalKind};
 use vouchsafe_report::{Status, counted, reason, wanted};
 
-/// Longer lists are left to the report.
-const MOST_LISTED: usize = 10;
+use super::{MOST_LISTED, changes::changes, finding, list, quoted, table};
 
-pub struct Summary<'a> {
+pub struct FileSummary<'a> {
     pub options: &'a Options,
     pub generated: &'a Generated,
 }
 
-fn share(share: Share) -> String {
-    if share.total == 0 { "-".to_owned() } else { format!("{}/{} {:>6}", share.covered, share.total, share.percent()) }
-}
-
-/// A path as one word of a command.
-pub fn quoted(path: &Path) -> String {
-    let path = path.to_string_lossy();
-    shlex::try_quote(&path).map_or_else(|_| path.to_string(), |quoted| quoted.into_owned())
-}
-
-/// The goals of each kind by their status.
-pub fn statuses(coverage: &Coverage) -> String {
-    let line = |(kind, tally): (&str, Tally)| match tally.total {
-        0 => format!("{kind:17}none\n"),
-        _ => format!("{kind:17}{}\n", Status::breakdown(&tally)),
-    };
-    [("Branch goals:", coverage.branches), ("Condition goals:", coverage.conditions)].map(line).concat()
-}
-
-fn list(f: &mut Formatter, title: &str, lines: &[String], most: usize) -> Result {
-    if !lines.is_empty() {
-        writeln!(f, "\n{title}")?;
-    }
-    lines.iter().take(most).try_for_each(|line| writeln!(f, "  {line}"))?;
-    if lines.len() > most { writeln!(f, "  and {} more in the report", lines.len() - most) } else { Ok(()) }
-}
-
-impl Summary<'_> {
-    fn table(&self, f: &mut Formatter) -> Result {
-        let results = &self.generated.results;
-        let width = results.functions.iter().map(|function| function.name.len()).max().unwrap_or(0).max(21);
-        let mut row = |name: &str, tests: &str, branches: &str, conditions: &str, untested: &str| {
-            let row = format!("{name:width$}  {tests:>5}  {branches:>16}  {conditions:>16}  {untested}");
-            writeln!(f, "{}", row.trim_end())
-        };
-        let has_untested = results.goals.iter().any(|goal| Status::of(goal) != Status::Tested);
-        row("Function", "Tests", "Branches tested", "MC/DC tested", if has_untested { "Other goals" } else { "" })?;
-        let functions = results.functions.iter().map(|it| (it.name.as_str(), it.tests, it.coverage));
-        for (name, tests, coverage) in functions.chain([("Total", results.tests.len() as u64, results.coverage)]) {
-            let Coverage { branches, conditions, .. } = coverage;
-            let untested = Status::breakdown(&Tally { covered: 0, ..branches + conditions });
-            row(name, &tests.to_string(), &share(branches.tested()), &share(conditions.tested()), &untested)?;
-        }
-        let llvm = results.llvm_cov;
-        row("File, as by llvm-cov", "", &share(llvm.branch_share()), &share(llvm.condition_share()), "")?;
-        if has_untested { write!(f, "\n{}", statuses(&results.coverage)) } else { Ok(()) }
-    }
-
+impl FileSummary<'_> {
     fn goals(&self, is_listed: impl Fn(&Goal) -> bool) -> Vec<&Goal> {
         let mut goals: Vec<_> = self.generated.results.goals.iter().filter(|goal| is_listed(goal)).collect();
         // What keeps a branch from being met keeps its condition from having a pair, which goes without saying.
@@ -100,16 +52,8 @@ impl Summary<'_> {
     fn findings(&self, f: &mut Formatter) -> Result {
         // Those about a goal are listed with the goals.
         let findings: Vec<_> = self.generated.results.findings.iter().filter(|it| it.goal.is_none()).collect();
-        let shown = findings.iter().filter(|finding| self.options.all_findings || !finding.folded);
-        let line = |finding: &&Finding| {
-            let folded = if finding.folded { " [folded]" } else { "" };
-            let reproducer = finding.reproducer.as_ref().map_or(String::new(), |name| format!(" ({name})"));
-            format!(
-                "{}:{}  in {}: {}{reproducer}{folded}",
-                finding.file, finding.line, finding.function, finding.message
-            )
-        };
-        let lines: Vec<String> = shown.map(line).collect();
+        let shown = findings.iter().filter(|finding| self.options.settings.all_findings || !finding.folded);
+        let lines: Vec<String> = shown.map(|it| finding(Path::new(&it.file), it)).collect();
         list(f, &format!("Findings (run them with: make -C {} findings)", self.folder()), &lines, usize::MAX)?;
         match findings.len() - lines.len() {
             0 => Ok(()),
@@ -126,10 +70,11 @@ impl Summary<'_> {
     }
 }
 
-impl Display for Summary<'_> {
+impl Display for FileSummary<'_> {
     fn fmt(&self, f: &mut Formatter) -> Result {
-        let Generated { results, written, gcc_skipped } = self.generated;
-        self.table(f)?;
+        let Generated { results, gcc_skipped, .. } = self.generated;
+        let rows: Vec<_> = results.functions.iter().map(|it| (it.name.as_str(), it.tests, it.coverage)).collect();
+        table(f, "Function", &rows, results.llvm_cov)?;
         let notable = self.notable_goals(f)?;
         let unmodelled: Vec<_> =
             results.unmodelled.iter().map(|it| format!("{}:{}  {}", it.file, it.line, it.construct)).collect();
@@ -141,20 +86,20 @@ impl Display for Summary<'_> {
             .map(|it| format!("{}: {}", it.function, it.message.lines().next().unwrap_or("")))
             .collect();
         list(f, "Tests dropped because a native run disagreed with the interpreter", &dropped, MOST_LISTED)?;
-        list(f, "Kept your tests, which the figures above leave out", &written.kept_tests, usize::MAX)?;
-        let left_alone: Vec<_> = written.left_alone.iter().map(|path| path.display().to_string()).collect();
-        list(f, "Left as you changed them", &left_alone, usize::MAX)?;
+        changes(f, &[(&self.options.out, self.generated)])?;
         if let Some(reason) = gcc_skipped {
             writeln!(f, "\nThe tests were confirmed under clang alone: {reason}")?;
         }
         let stubbing = results.tests.iter().filter(|test| test.basis == Basis::SameFileStub).count();
         let stubbing = if stubbing == 0 { String::new() } else { format!(" ({stubbing} with a same-file stub)") };
-        writeln!(
-            f,
-            "\nWrote {}{stubbing}. Run them with: make -C {} check",
+        let own = results.tests.iter().filter(|test| test.author != Author::Generated).count();
+        let own = if own == 0 { String::new() } else { format!(", {own} of them yours") };
+        let (verb, tests) = (
+            if self.generated.changes.is_some() { "The suite has" } else { "Wrote" },
             counted(results.tests.len(), "test"),
-            self.folder()
-        )?;
+        );
+        let unchanged = if self.generated.was_up_to_date { "Nothing has changed. " } else { "" };
+        writeln!(f, "\n{unchanged}{verb} {tests}{own}{stubbing}. Run them with: make -C {} check", self.folder())?;
         self.next_steps(f, notable)
     }
 }

@@ -1,0 +1,13 @@
+//! What each command does with its arguments, and what it prints.
+
+mod cover;
+mod evidence;
+mod generate;
+mod life;
+mod review;
+
+pub use cover::cover;
+pub use evidence::{explain, report};
+pub use generate::{generate, init};
+pub use life::{check, update};
+pub use review::{approve, scaffold};

@@ -1,0 +1,100 @@
+//! Whole source trees.
+
+use serde_json::json;
+
+use crate::project::{Project, SIGN, text};
+
+const SUITES: &str = "tests/vouchsafe";
+
+/// As CMake, Meson and bear write their entries.
+fn tree() -> Project {
+    let project = Project::new(SIGN);
+    project.write("include/types.h", "typedef int level;\n");
+    project.write("include/inline.h", "static inline level larger(level a) { return a > FLOOR ? a : FLOOR; }\n");
+    project.write(
+        "src/my lib/use.c",
+        "#define FLOOR 3\n#include \"types.h\"\n#include \"inline.h\"\nint use(int x) { return larger(x) + STEP; }\n",
+    );
+    project.write("src/broken.c", "int broken(void) { return missing; }\n");
+    project.write("tests/test_own.c", "int main(void) { return 0; }\n");
+    project.write("build/flags.rsp", "-I../include\r\n\"-DSTEP=(1 + 1)\"\r\n");
+    let build = project.path("build");
+    let entries = json!([
+        { "directory": build, "file": "../unit.c", "command": "ccache /usr/bin/gcc -O2 -Werror -fconserve-stack -MD -MQ u.o -o u.o -c ../unit.c" },
+        { "directory": ".", "file": "../src/my lib/use.c", "arguments": ["gcc", "@flags.rsp", "-c", "../src/my lib/use.c"] },
+        { "directory": build, "file": project.path("src/broken.c"), "command": "cc -c ../src/broken.c" },
+        { "directory": build, "file": "../tests/test_own.c", "command": "cc -c ../tests/test_own.c" },
+        { "directory": build, "file": "../other.cpp", "command": "c++ -c ../other.cpp" },
+    ]);
+    project.write("build/compile_commands.json", entries.to_string());
+    project
+}
+
+fn make_check(project: &Project) -> String {
+    text(&project.run("make", &["-sC", SUITES, "check"]))
+}
+
+#[test]
+fn one_bad_file_stops_no_other_and_the_report_says_so() {
+    let project = tree();
+    let said = project.expect(1, &["gen", "-p", "build", "--budget", "0.1"]);
+    for part in
+        ["undeclared identifier 'missing'", "clang lacks: -fconserve-stack", "Left out 1 C file", "6 tests in 3 suites"]
+    {
+        assert!(said.contains(part), "{said}");
+    }
+    assert!(project.read("tests/vouchsafe/include/inline_h/test_inline.c").contains("TEST(larger_a_above_floor)"));
+    assert!(make_check(&project).contains("All 3 suites passed."));
+    assert!(project.expect(0, &["report"]).contains("1 file without a suite"));
+    assert!(project.read("tests/vouchsafe/report/index.html").contains("src/broken.c"));
+    assert!(project.expect(0, &["explain", "unit.c:3"]).contains("sign_x_is_0"));
+
+    project.write("src/broken.c", "int broken(void) { return 1; }\n");
+    assert!(project.expect(0, &["update"]).contains("1 of 4 suites looked at again"));
+    assert!(make_check(&project).contains("All 4 suites passed."));
+}
+
+#[test]
+fn a_rerun_works_only_on_what_a_change_affects_even_without_the_build() {
+    let project = tree();
+    project.expect(0, &["init"]);
+    assert!(project.expect(1, &["init"]).contains("already has a [project] table"));
+    project.write("vouchsafe.toml", project.read("vouchsafe.toml") + "budget = 0.1\nexclude = [\"brok*\"]\n");
+    project.expect(0, &["gen"]);
+    assert!(project.expect(0, &["gen"]).contains("(3 up to date)"));
+
+    let moved = Project::new("");
+    assert!(project.run("cp", &["-r", ".", &moved.path("").to_string_lossy()]).status.success());
+    std::fs::remove_dir_all(moved.path("build")).unwrap();
+    drop(project);
+    moved.write("include/inline.h", moved.read("include/inline.h").replace(": FLOOR", ": 0"));
+    assert!(moved.expect(4, &["check"]).contains("4 passed, 2 failed"));
+    assert!(moved.expect(0, &["update"]).contains("2 of 3 suites looked at again: 2 changes accepted"));
+    assert!(make_check(&moved).contains("All 3 suites passed."));
+}
+
+#[test]
+fn filters_choose_files_and_functions_and_drop_no_suite() {
+    let project = tree();
+    let generate = |status, filter: &[&str]| {
+        project.expect(status, &[&["gen", "-p", "build", "--budget", "0.1"], filter].concat())
+    };
+    assert!(generate(0, &["--function", "sign"]).contains("3 tests in 1 suite."));
+    assert!(generate(0, &["src", "--exclude", "src/broken.c"]).contains("1 test in 1 suite."));
+    assert!(generate(0, &["tests/test_own.c"]).contains("1 test in 1 suite."));
+    assert!(generate(1, &["--function", "nothing"]).contains("no C file defines `nothing`"));
+    assert!(generate(1, &["nowhere.c"]).contains("nowhere.c: there is no such file"));
+    assert!(make_check(&project).contains("All 3 suites passed."));
+}
+
+#[test]
+fn a_bad_database_or_table_gets_a_clear_error() {
+    let project = Project::new(SIGN);
+    assert!(project.expect(1, &["gen"]).contains("vouchsafe init"));
+    assert!(project.expect(1, &["init"]).contains("bear -- make"));
+    project.write("compile_commands.json", "[{\"file\": 3}]");
+    assert!(project.expect(1, &["gen", "-p", "."]).contains("compile_commands.json: it is no compilation database"));
+    project.write("vouchsafe.toml", "[project]\n\nbudgte = 1\n");
+    assert!(project.expect(1, &["gen"]).contains("vouchsafe.toml:3: unknown field `budgte`"));
+    assert!(!project.path("tests").exists());
+}
