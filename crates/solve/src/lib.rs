@@ -3,6 +3,7 @@
 //! Only this crate knows Z3.
 
 mod address;
+mod bindings;
 mod decide;
 mod graph;
 mod invert;
