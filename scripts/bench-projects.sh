@@ -9,7 +9,22 @@ PATH=$PWD/target/release:$PATH
 [ $# -gt 0 ] || set -- libxkbcommon lua5.4 libarchive
 
 timed() {
-    command time -f "$1 $2: %e s, %U s user, %S s system, %M KiB" "${@:1}" >"$2.log" || echo "$1 $2 failed"
+    command time -a -o /dev/fd/3 -f "$1 $2: %e s, %U s user, %S s system, %M KiB" "$@" 3>&1 >"$2.log" 2>&1
+}
+
+sources() {
+    find tests/vouchsafe -name vouchsafe-suite.json -exec sed -n 's|^  "source": "\(\.\./\)*\(.*\)",$|\2|p' {} +
+}
+
+# Turns one `>` into `>=`, in the middle of the longest source file.
+edit_one_line() {
+    local file lines
+    file=$(sources | xargs wc -l | sort -n | awk '$2 != "total" { file = $2 } END { print file }')
+    mapfile -t lines < <(grep -n 'if (.* > ' "$file" | cut -d : -f 1)
+    sed -i "${lines[${#lines[@]} / 2]}s/ > / >= /" "$file"
+    echo "edited $file:${lines[${#lines[@]} / 2]}"
+    timed vouchsafe update
+    cat update.log
 }
 
 for package; do
@@ -29,10 +44,10 @@ for package; do
         echo "== $package"
         timed vouchsafe gen -p out --budget 0.25
         grep '^Total' gen.log
-        find tests/vouchsafe -name vouchsafe-suite.json -execdir sed -n 's/^  "source": "\(.*\)",$/\1/p' {} \; |
-            sed 's|^\(\.\./\)*||' | xargs cat | wc -l | sed 's/$/ lines/'
+        echo "$(sources | xargs cat | wc -l) lines"
         timed make check -j "$(nproc)" -C tests/vouchsafe
         timed vouchsafe report
         timed vouchsafe update
+        edit_one_line
     )
 done

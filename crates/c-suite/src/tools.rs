@@ -39,8 +39,11 @@ pub fn output(command: Command) -> Result<Vec<u8>, Error> {
     }
 }
 
-pub fn is_installed(tool: &str) -> bool {
-    std::env::var_os("PATH").is_some_and(|path| std::env::split_paths(&path).any(|dir| dir.join(tool).is_file()))
+/// `None` if it is not installed.
+pub fn major_version(compiler: &str) -> Option<u32> {
+    let mut command = Command::new(compiler);
+    command.arg("-dumpversion");
+    String::from_utf8(output(command).ok()?).ok()?.trim().split('.').next()?.parse().ok()
 }
 
 fn name(command: &Command) -> String {

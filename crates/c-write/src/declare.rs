@@ -184,9 +184,16 @@ impl Scene<'_, '_> {
             if actor.form != Form::Allocated {
                 visible.insert(*id);
             }
+            // A last member of one element may be used up to the end of the struct's padding.
+            let last = self.types.flexible_member(actor.element);
+            let is_in_padding = |item: &Item| {
+                let is_last = self.types.last_field(&item.part.path).zip(last).is_some_and(|(a, b)| std::ptr::eq(a, b));
+                is_last && matches!(item.part.path.last(), Some(Step::Element(1..)))
+            };
             let is_ready = |item: &&Item| {
                 let target = object_of(item.word);
                 actor.form != Form::Flexible
+                    && !is_in_padding(item)
                     && !is_flag_member(self.types, &item.part.path)
                     && (self.types.class(item.part.ty) != Some(Class::Pointer)
                         || visible.contains(&target)

@@ -8,7 +8,7 @@ use vouchsafe_c_front::Loaded;
 use vouchsafe_c_suite::{Confirmation, Draft, Style, Test, Written};
 use vouchsafe_c_write::Writer;
 use vouchsafe_evidence::{Disagreement, Goal, Results, Verdict};
-use vouchsafe_exec::{Fact, Image};
+use vouchsafe_exec::{Fact, Image, Reliance};
 use vouchsafe_intent::Intent;
 use vouchsafe_ir::{FunctionId, Program};
 
@@ -212,10 +212,18 @@ impl<'a> Pipeline<'a> {
         let mut inherited = self.inherit(&past, &saved, &discarded, &hindsight, &writer, images)?;
 
         let rewritten = std::mem::take(&mut inherited.reviewed.rewritten);
-        let known = inherited.promised().chain(rewritten.iter().map(|candidate| &candidate.observed));
-        let shown: BTreeSet<Fact> = known.flat_map(|observed| observed.facts.iter().copied()).collect();
+        let [shown, really_shown] = [Reliance::SameFileStub, Reliance::OverlongBuffer].map(|most| {
+            let known = inherited.promised().chain(rewritten.iter().map(|candidate| &candidate.observed));
+            BTreeSet::from_iter(known.filter(|it| it.reliance <= most).flat_map(|it| it.facts.iter().copied()))
+        });
         let proved = hindsight.proved(|function| saved.contains_key(&function));
-        let brief = Brief { searched: &inherited.searched, shown: &shown, proved: &proved, saved: &saved };
+        let brief = Brief {
+            searched: &inherited.searched,
+            shown: &shown,
+            really_shown: &really_shown,
+            proved: &proved,
+            saved: &saved,
+        };
         let (mut jobs, stand_ins) = Scheduler { image: images.0, proving: &proving, settings, brief, progress }
             .search(&Vec::from_iter(self.functions.iter().copied()));
         let mut proposed = self.propose(&mut jobs, &shown, &inherited, rewritten, &past, &writer, images.1);

@@ -37,6 +37,8 @@ pub(crate) struct Brief<'a> {
     pub searched: &'a BTreeSet<FunctionId>,
     /// What the tests that are there show.
     pub shown: &'a BTreeSet<Fact>,
+    /// The same without stubs of the file's functions, which can lead into dead code: the prover must see the rest.
+    pub really_shown: &'a BTreeSet<Fact>,
     /// The goals that an earlier run proved.
     pub proved: &'a BTreeSet<Target>,
     pub saved: &'a Saved<'a>,
@@ -71,16 +73,17 @@ impl<'p> Scheduler<'_, 'p> {
 
     /// `unit` is the work for an average function.
     fn search_directly(&self, functions: &[FunctionId], unit: f64) -> (Vec<Job<'p>>, Arc<StandIns>) {
-        let Brief { searched, shown, saved, .. } = self.brief;
+        let Brief { searched, shown, really_shown, saved, .. } = self.brief;
         let isolate = if self.settings.through_api { Isolate::Never } else { self.settings.isolate };
         let first_round = |stand_ins: Option<&Arc<StandIns>>| {
             let mut jobs = jobs::direct(self.image, functions, self.settings.seed, saved);
             for job in &mut jobs {
                 job.is_searched = searched.contains(&job.function());
-                job.explorer.subject.narrow(shown, |_| true);
+                job.explorer.subject.narrow(really_shown, |_| true);
                 stand_ins.into_iter().for_each(|all| job.explorer.subject.require_stand_ins(all.clone()));
             }
             self.each(&mut jobs, |_| true, |job, _| self.first_round(job, unit));
+            jobs.iter_mut().for_each(|job| job.explorer.subject.narrow(shown, |_| true));
             jobs
         };
         let (mut jobs, mut stand_ins) = (first_round(None), None);

@@ -59,7 +59,8 @@ fn duties(jobs: &[Job], program: &Program, settings: Settings, shown: &BTreeSet<
         let checked = (job.is_through_api() && !settings.through_api).then(|| program.reachable_from(job.function()));
         for (fact, witness) in job.explorer.subject.witnesses() {
             let function = fact.function(program);
-            let is_dead = matches!(fact, Fact::Mark(mark) if witness.reliance == Reliance::SameFileStub && proved.contains(&Target::Branch(mark)));
+            let is_dead = witness.reliance == Reliance::SameFileStub
+                && fact.marks().any(|mark| proved.contains(&Target::Branch(mark)));
             let is_goal = subjects.contains(&function) && !fact.is_contract(program) && !is_dead;
             if is_goal && !shown.contains(&fact) && checked.as_ref().is_none_or(|checked| checked.contains(&function)) {
                 let (is_constructed, is_indirect) = (!job.is_plain, function != job.function());

@@ -34,6 +34,20 @@ impl Fact {
         }
     }
 
+    /// The branches that it shows to be taken.
+    pub fn marks(self) -> impl Iterator<Item = Mark> {
+        let (own, evaluation) = match self {
+            Self::Mark(mark) => (Some(mark), None),
+            Self::Vector(decision, vector) => (None, Some((decision, vector))),
+            Self::Called(_) => (None, None),
+        };
+        let conditions = evaluation.into_iter().flat_map(|(decision, vector)| {
+            let evaluated = (0..128).filter(move |index| vector.evaluated >> index & 1 == 1);
+            evaluated.map(move |index| Mark::Condition { decision, index, value: vector.value(index) })
+        });
+        own.into_iter().chain(conditions)
+    }
+
     /// Whether it belongs to an `assert`.
     pub fn is_contract(self, program: &Program) -> bool {
         match self {

@@ -106,7 +106,8 @@ pub fn lower(
     for symbol in
         outline.mentioned_externals().iter().filter(|it| !compiled.contains(it.as_str()) && !it.starts_with("__"))
     {
-        let function = linker.describe(symbol);
+        let never_returns = outline.declarations(symbol).iter().any(|it| it.ty().text().contains("((noreturn))"));
+        let function = Function { never_returns, ..linker.describe(symbol) };
         if function.ty.is_some() && linker.functions.values().all(|known| known.name != function.name) {
             linker.functions.push(function);
         }

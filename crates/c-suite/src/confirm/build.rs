@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::sync::LazyLock;
 
 use super::sheet::Sheet;
 use crate::chunks::Grain;
@@ -17,6 +18,8 @@ const RUNNER: &str = include_str!("../../runtime/confirm.c");
 const QUOTED_LINES: usize = 30;
 /// The file that clang's assembler names in its messages.
 const CLANGS_ASSEMBLER: &str = "<inline asm>:";
+
+pub static GCC_VERSION: LazyLock<Option<u32>> = LazyLock::new(|| tools::major_version(Compiler::Gcc.command()));
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Compiler {
@@ -179,6 +182,10 @@ impl Workshop {
         let mut compile = self.command(compiler);
         compile.args(&self.layout.flags).args(flags::SUITE_FLAGS).args(compiler.compile_flags().split_whitespace());
         compile.args(["-w", "-DVS_LINES_ONLY", &format!("-DVS_SOURCE_CHECKSUM={}", self.checksum)]);
+        if compiler == Compiler::Gcc && *GCC_VERSION >= Some(12) {
+            // A variable that an `#if` initialises for clang alone must not pass by luck.
+            compile.arg("-ftrivial-auto-var-init=pattern");
+        }
         for (option, dir) in [("-I", &self.unity), ("-iquote", &self.suite)] {
             compile.args(dir.iter().flat_map(|dir| [option.as_ref(), dir.as_os_str()]));
         }

@@ -16,7 +16,7 @@ use tempfile::TempDir;
 use vouchsafe_evidence::LlvmCov;
 use vouchsafe_ir::FunctionId;
 
-use self::build::{Compiler, Inherited, Workshop};
+use self::build::{Compiler, GCC_VERSION, Inherited, Workshop};
 use self::profile::{Counts, Profile};
 use self::records::{Ending, Run};
 use self::sheet::Sheet;
@@ -184,7 +184,7 @@ fn build_and_run(workshop: &Workshop, compiler: Compiler, mut sheet: Sheet) -> R
 
 /// The inner error says why gcc has nothing to say about these tests.
 fn under_gcc(workshop: &Workshop, tests: Sheet) -> Result<Result<Run, String>, Error> {
-    if !tools::is_installed(Compiler::Gcc.command()) {
+    if GCC_VERSION.is_none() {
         return Ok(Err("gcc is not installed".to_owned()));
     }
     match build_and_run(workshop, Compiler::Gcc, tests) {

@@ -161,3 +161,13 @@ fn a_file_without_functions_gives_an_empty_suite() {
     assert!(project.generate(&[]).tests.is_empty());
     project.assert_passes(&[]);
 }
+
+#[test]
+fn a_variable_that_only_clang_initialises_is_not_relied_on() {
+    let project = Project::new(
+        "void use(long value);\nvoid fill(long *value);\nvoid pass_on(void)\n{\n#ifdef __clang__\n    long value = 0;\n\
+         #else\n    long value;\n#endif\n    fill(&value);\n    if (value == 0)\n        use(value);\n}\n",
+    );
+    assert!(project.try_generate(&[]).status.success());
+    project.assert_passes(&["CC=gcc", "CFLAGS=-ftrivial-auto-var-init=pattern"]);
+}

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use vouchsafe_evidence::{Author, Results, Verdict};
+use vouchsafe_evidence::{Author, Goal, Results, Verdict};
 
 use crate::project::{EXAMPLE, Project, is_covered};
 
@@ -172,4 +172,19 @@ fn two_runs_at_once_make_one_suite() {
     });
     assert_eq!(project.tests(), alone.tests());
     project.assert_passes(&[]);
+}
+
+#[test]
+fn a_stub_that_leads_into_dead_code_does_not_cover_it_after_an_update() {
+    let source = "static int fits(int size) { return size >= 12; }\n\
+                  int open_it(int key)\n{\n    if (fits(12) && key == 5)\n        return 1;\n    return 0;\n}\n";
+    let project = Project::new(source);
+    let is_dead = |goal: &Goal| goal.outcome == Some(false) && matches!(goal.verdict, Verdict::Infeasible { .. });
+    assert!(project.generate(&[]).goals.iter().any(is_dead));
+    let stubbed = "\nTEST(open_it_too_small)\n{\n    STUB_INSTEAD(fits);\n    STUB_RETURNS(fits, 0);\n    CHECK_EQ(open_it(5), 0);\n}\n";
+    project.write("suite/test_unit.c", project.tests() + stubbed);
+    project.expect(0, &["update", "suite"]);
+    let results = project.results();
+    assert!(results.tests.iter().any(|test| test.name == "open_it_too_small"));
+    assert!(results.goals.iter().any(is_dead));
 }
