@@ -198,7 +198,10 @@ impl<'p> Machine<'p> {
         } else if class != Class::Pointer && cause != vouchsafe_solve::Cause::None {
             return Ok(());
         } else {
-            self.draw_cell(var, cell, old.word, old, false)?
+            // A variable that is declared in a loop forgets what an earlier turn left in it.
+            let is_repeat = matches!(havoc.holder, Holder::Write(call, _) if call.number > 1) && !old.is_constant();
+            let may_be_forgotten = is_repeat && self.memory.objects[place].shape.storage == Storage::Local;
+            self.draw_cell(var, cell, old.word, old, may_be_forgotten)?
         };
         if class == Class::Pointer && value.word != old.word && !self.can_write_pointer(place, havoc, value.word) {
             return Err(Stop::Implausible);
