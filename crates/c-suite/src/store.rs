@@ -35,11 +35,12 @@ pub struct Evidence {
 pub const PROOFS: &str = "proofs/";
 
 /// `suite` is what was in `dir` when the draft was begun. If it refuses, it has changed nothing.
+/// `evidence` gets the new texts of the tests and of the stubs.
 pub fn write(
     draft: &Draft,
     dir: &Path,
     suite: Option<Suite>,
-    evidence: impl FnOnce(&Renamed, &Layout, &[u8]) -> Result<Evidence, Error>,
+    evidence: impl FnOnce(&Renamed, &Layout, [&[u8]; 2]) -> Result<Evidence, Error>,
 ) -> Result<Written, Error> {
     let layout_in = |dir: &Path| Layout::of(draft.source, draft.flags, draft.style, dir);
     let old = match suite {
@@ -97,7 +98,7 @@ pub fn write(
     update.makefile(&makefile(&layout)?)?;
     update.offer("CMakeLists.txt", runtime::CMAKE_LISTS)?;
     update.offer(".gitignore", &format!("/{BUILD_FOLDER}/\n"))?;
-    let Evidence { files, proofs } = evidence(&naming.renamed, &layout, &test_file)?;
+    let Evidence { files, proofs } = evidence(&naming.renamed, &layout, [&test_file, &stubs_header])?;
     update.proofs(proofs)?;
     files.into_iter().try_for_each(|(name, text)| update.replace(name, text))?;
 

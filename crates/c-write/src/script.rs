@@ -16,6 +16,28 @@ pub(crate) struct Expectation {
     pub arguments: Vec<Option<String>>,
 }
 
+/// The parts of a line such as `CHECK_EQ(place, expected);`.
+pub(crate) struct Check<'a> {
+    pub name: &'a str,
+    pub place: &'a str,
+    pub expected: Option<&'a str>,
+}
+
+impl<'a> Check<'a> {
+    pub fn of(line: &'a str) -> Option<Self> {
+        let ((name, arguments), mut depth) = (line.strip_suffix(");")?.split_once('(')?, 0);
+        let end = arguments.find(|char| {
+            depth += i32::from(char == '(') - i32::from(char == ')');
+            depth == 0 && char == ','
+        });
+        Some(Self {
+            name,
+            place: &arguments[..end.unwrap_or(arguments.len())],
+            expected: end.map(|end| &arguments[end + 2..]),
+        })
+    }
+}
+
 #[derive(Clone, Debug)]
 pub struct Script {
     pub(crate) set_up: Vec<String>,

@@ -8,6 +8,9 @@ use crate::literal::string;
 use crate::naming::tokens;
 use crate::skeleton::{BUFFER, Frame};
 
+/// What a cell may name without the source.
+const BUILT_IN: [&str; 6] = ["true", "false", "NULL", "NOT_NULL", "NAN", "INFINITY"];
+
 pub struct Row {
     pub line: usize,
     pub name: String,
@@ -128,6 +131,9 @@ impl Frame<'_> {
         // As spreadsheets write them.
         let cell = match cell {
             "TRUE" | "FALSE" | "True" | "False" => cell.to_ascii_lowercase(),
+            _ if has_thousands_comma(cell) => {
+                return Err(format!("`{cell}` may mean two numbers; leave out the comma, or make it a point"));
+            }
             _ if class == Some(Class::Float) && cell.replace(',', ".").parse::<f64>().is_ok() => cell.replace(',', "."),
             _ => cell.to_owned(),
         };
@@ -139,17 +145,44 @@ impl Frame<'_> {
         if is_number && class != Some(Class::Float) && cell.parse::<i128>().is_err() {
             return Err(format!("`{cell}` is no whole number"));
         }
+        let hexadecimal = || i128::from_str_radix(cell.strip_prefix("0x")?, 16).ok();
+        if let Some(number) = cell.parse().ok().or_else(hexadecimal).filter(|_| class == Some(Class::Int)) {
+            let (types, bits) = (&self.program.types, 8 * self.program.types[ty].size.min(8));
+            let range = match types[ty].kind {
+                TypeKind::Bool => 0..=1,
+                _ if types.is_signed(ty) && !cell.starts_with("0x") => -1 << (bits - 1)..=(1 << (bits - 1)) - 1,
+                _ => 0..=(1i128 << bits) - 1,
+            };
+            if !range.contains(&number) {
+                return Err(format!(
+                    "`{cell}` does not fit its type, which holds {} to {}",
+                    range.start(),
+                    range.end()
+                ));
+            }
+        }
+        let is_unknown = |token: &&str| {
+            token.starts_with(|char: char| char.is_ascii_alphabetic() || char == '_')
+                && !(is_number || self.program.reserved_names.contains(*token) || BUILT_IN.contains(token))
+        };
+        if let Some(name) = tokens(&cell).into_iter().find(is_unknown) {
+            return Err(format!("the source knows no `{name}`"));
+        }
         let is_atom = |token: &str| match token.as_bytes() {
             [b'\'', char, b'\''] => !b"'\\".contains(char) && (b' '..=b'~').contains(char),
             [b'\'', b'\\', char, b'\''] => char.is_ascii_graphic(),
             word => word.iter().all(|char| char.is_ascii_alphanumeric() || b"_.".contains(char)),
         };
-        let is_operand = |part: &[&str]| matches!(part, [atom] | ["-" | "~" | "&", atom] if is_atom(atom));
+        let is_operand = |part: &[&str]| match part {
+            [atom] | ["-" | "~" | "&", atom] => is_atom(atom),
+            [atom, "-", other] => is_atom(atom) && is_atom(other),
+            _ => false,
+        };
         let is_value = is_number || tokens(&cell).split(|token| matches!(*token, "|" | "+")).all(is_operand);
         if is_value {
             Ok(cell)
         } else {
-            Err(format!("`{cell}` is no number, character or name, nor several joined by | or +"))
+            Err(format!("`{cell}` is no number, character or name, nor several joined by |, + or -"))
         }
     }
 
@@ -220,6 +253,14 @@ impl Frame<'_> {
         );
         Ok(Row { line, name, requirements, text })
     }
+}
+
+/// Like `1,000`, which a decimal comma gives too.
+fn has_thousands_comma(cell: &str) -> bool {
+    let parts = cell.trim_start_matches('-').split_once(',');
+    parts.is_some_and(|(high, low)| {
+        matches!(high.parse(), Ok(1..=999u16)) && low.len() == 3 && low.parse::<u16>().is_ok()
+    })
 }
 
 /// It may lie in a member without a name.

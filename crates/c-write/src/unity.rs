@@ -2,6 +2,8 @@
 
 use vouchsafe_c_suite::Style;
 
+use crate::script::Check;
+
 pub(crate) fn heading(name: &str, style: &Style) -> String {
     match style {
         Style::Plain => format!("TEST({name})"),
@@ -11,17 +13,17 @@ pub(crate) fn heading(name: &str, style: &Style) -> String {
 
 /// One of our checks, as Unity's assertion if it has one that means the same in every configuration.
 pub(crate) fn check(line: &str, style: &Style) -> String {
-    let parts = line.strip_suffix(");").and_then(|call| call.split_once('(')).filter(|_| *style != Style::Plain);
-    let Some((name, arguments)) = parts else { return line.to_owned() };
-    // What is checked is a place, which has no comma.
-    match (name, arguments.split_once(", ")) {
+    let Some(Check { name, place, expected }) = Check::of(line).filter(|_| *style != Style::Plain) else {
+        return line.to_owned();
+    };
+    match (name, expected.map(|expected| (place, expected))) {
         ("CHECK_EQ", Some((actual, "true"))) => format!("TEST_ASSERT_TRUE({actual});"),
         ("CHECK_EQ", Some((actual, "false"))) => format!("TEST_ASSERT_FALSE({actual});"),
         ("CHECK_EQ", Some((actual, expected))) => format!("TEST_ASSERT_EQUAL({expected}, {actual});"),
         ("CHECK_STR", Some((actual, expected))) => format!("TEST_ASSERT_EQUAL_STRING({expected}, {actual});"),
         ("CHECK_PTR", Some((actual, "NULL"))) => format!("TEST_ASSERT_NULL({actual});"),
         ("CHECK_PTR", Some((actual, expected))) => format!("TEST_ASSERT_EQUAL_PTR({expected}, {actual});"),
-        ("CHECK_NOT_NULL", _) => format!("TEST_ASSERT_NOT_NULL({arguments});"),
+        ("CHECK_NOT_NULL", _) => format!("TEST_ASSERT_NOT_NULL({place});"),
         _ => line.to_owned(),
     }
 }

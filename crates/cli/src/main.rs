@@ -12,7 +12,7 @@ use std::process::ExitCode;
 
 use clap::Parser;
 use vouchsafe_evidence::Results;
-use vouchsafe_report::printable;
+use vouchsafe_report::{Missing, printable};
 
 use crate::arguments::{Arguments, Command, Gate};
 
@@ -28,8 +28,11 @@ fn complain(message: &str) {
     let _ = writeln!(std::io::stderr(), "vouchsafe: {}", printable(message));
 }
 
-fn judge<'a>(gate: Gate, files: impl IntoIterator<Item = &'a Results>) -> ExitCode {
-    let failures = gate.fail_under.map(|threshold| threshold.failures(files)).unwrap_or_default();
+fn judge<'a>(gate: Gate, files: impl IntoIterator<Item = &'a Results>, missing: &[Missing]) -> ExitCode {
+    let failures = gate
+        .fail_under
+        .map(|threshold| [threshold.failures(files), missing.iter().map(Missing::to_string).collect()].concat());
+    let failures = failures.unwrap_or_default();
     failures.iter().for_each(|failure| complain(&format!("--fail-under: {failure}")));
     if failures.is_empty() { ExitCode::SUCCESS } else { ExitCode::from(BELOW_THRESHOLD) }
 }

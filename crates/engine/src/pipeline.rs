@@ -346,11 +346,17 @@ impl<'a> Pipeline<'a> {
             job.explorer.rest();
         }
         let old = || rewritten.iter().map(|it| &it.observed).chain(inherited.promised());
-        let all: Vec<&Observed> = new.iter().map(|it| &it.observed).chain(old()).collect();
+        let goals_with = |new: &[Candidate]| {
+            self.judge(&[Vec::from_iter(new.iter().map(|it| &it.observed)), old().collect()].concat()).goals
+        };
+        if old().next().is_some() {
+            let goals = goals_with(&new);
+            new = select::without_spares(new, &goals);
+        }
         let rows = self.tabulated.tables.rows.iter().map(|row| &row.test.name);
         let approved = past.approvals.0.iter().map(|approval| &approval.test);
         let taken = old().map(|it| &it.name).chain(inherited.reviewed.staying.keys()).chain(rows).chain(approved);
-        let (goals, taken) = (self.judge(&all).goals, taken.cloned().collect());
+        let (goals, taken) = (goals_with(&new), taken.cloned().collect());
         let new = labels::name(self.program, &goals, new, taken);
         rewritten.into_iter().chain(new).collect()
     }

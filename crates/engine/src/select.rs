@@ -9,6 +9,8 @@ use vouchsafe_ir::{DecisionId, FunctionId, Program};
 use vouchsafe_prove::Target;
 use vouchsafe_search::{Ending, Input, Patience, Subject, Trace, enliven, shrink};
 
+use crate::candidates::Candidate;
+use crate::goals::SourceGoal;
 use crate::jobs::Job;
 use crate::{Progress, Settings};
 
@@ -45,6 +47,15 @@ pub(crate) fn select(
         inputs
     };
     jobs.par_iter_mut().zip(duties).with_max_len(1).map(choose).collect()
+}
+
+/// Leaves out the new tests whose goals others meet as well. They are the first tests of the judgement.
+pub(crate) fn without_spares(new: Vec<Candidate>, goals: &[SourceGoal]) -> Vec<Candidate> {
+    let needed: BTreeSet<usize> = goals.iter().flat_map(|goal| goal.met_by.iter().copied()).collect();
+    let decided: BTreeSet<FunctionId> =
+        goals.iter().filter(|goal| !goal.met_by.is_empty()).map(|goal| goal.function).collect();
+    let is_needed = |(index, test): &(usize, Candidate)| needed.contains(index) || !decided.contains(&test.function());
+    new.into_iter().enumerate().filter(is_needed).map(|(_, test)| test).collect()
 }
 
 /// For each job, the facts that its tests have to show.

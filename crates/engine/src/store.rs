@@ -118,14 +118,14 @@ impl Pipeline<'_> {
         rests_on.extend(
             std::fs::read(out.join(approvals::NAME)).map(|text| (approvals::NAME.to_owned(), text_digest(&text))),
         );
-        let is_reviewed = results.tests.iter().any(|test| test.author == Author::User || !test.approvals.is_empty());
-        let evidence = |renamed: &_, layout: &vouchsafe_c_suite::Layout, test_file: &[u8]| {
+
+        let evidence = |renamed: &_, layout: &vouchsafe_c_suite::Layout, [tests, stubs]: [&[u8]; 2]| {
             let relative = |path: &Path| layout.relative(path).map(PathBuf::from);
             for (path, text) in &self.loaded.files {
                 let path = layout.relative(path)?;
                 rests_on.extend((path != layout.source).then(|| (path, text_digest(text))));
             }
-            rests_on.extend(is_reviewed.then(|| (layout.tests(), text_digest(test_file))));
+            rests_on.extend([(layout.tests(), text_digest(tests)), (layout.stubs(), text_digest(stubs))]);
             results.rename_tests(|name| BTreeMap::get(renamed, name));
             let source = &mut results.source;
             (source.path, source.flags) = (layout.source.clone(), layout.flags.clone());

@@ -40,6 +40,12 @@ pub struct Index {
     pub suites: BTreeMap<PathBuf, String>,
     /// The files that have no current suite, each with the first line of the reason.
     pub failed: BTreeMap<PathBuf, String>,
+    /// Like `suites`, for those whose sources are gone.
+    #[serde(default)]
+    pub orphans: BTreeMap<PathBuf, String>,
+    /// The build's other files, apart from tests and the like.
+    #[serde(default)]
+    pub unchosen: Vec<PathBuf>,
     /// Of the build files as they were generated.
     digests: BTreeMap<String, String>,
 }
@@ -57,7 +63,8 @@ impl Index {
     pub const USUAL_FOLDER: &str = USUAL_FOLDER;
 
     pub(crate) fn new(request: Request) -> Self {
-        Self { format: FORMAT, request, suites: BTreeMap::new(), failed: BTreeMap::new(), digests: BTreeMap::new() }
+        let (suites, failed, orphans, unchosen, digests) = Default::default();
+        Self { format: FORMAT, request, suites, failed, orphans, unchosen, digests }
     }
 
     /// `None` if the folder is no project's.
@@ -75,9 +82,10 @@ impl Index {
     }
 
     fn map_paths(&mut self, map: &impl Fn(&Path) -> Result<PathBuf, Error>) -> Result<(), Error> {
-        for files in [&mut self.suites, &mut self.failed] {
+        for files in [&mut self.suites, &mut self.failed, &mut self.orphans] {
             *files = files.iter().map(|(path, text)| Ok((map(path)?, text.clone()))).collect::<Result<_, Error>>()?;
         }
+        self.unchosen = self.unchosen.iter().map(|path| map(path)).collect::<Result<_, _>>()?;
         self.request.map_paths(map)
     }
 

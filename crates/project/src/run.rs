@@ -164,16 +164,17 @@ impl Runner<'_> {
             is_fresh,
             ..options
         })?;
-        let done = session.end()?;
+        let done = &session.done;
         let found: BTreeSet<&String> =
             done.generated().flat_map(|(_, it)| &it.results.functions).map(|it| &it.name).collect();
         let has_failure = done.files.iter().any(|file| matches!(file.outcome, Outcome::Failed(_)));
         match functions.iter().find(|name| !found.contains(name) && !has_failure) {
             Some(name) => {
                 let reason = format!("no C file defines `{name}`; if a header does, name the header too");
-                Err(Error::Refused { place: "--function".to_owned(), reason })
+                session.forget_request();
+                session.end().and(Err(Error::Refused { place: "--function".to_owned(), reason }))
             }
-            None => Ok(done),
+            None => session.end(),
         }
     }
 

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use vouchsafe_c_suite::{Folder, absolute_flags};
 use vouchsafe_engine::Options;
 
-use crate::plan::{Selection, root_of};
+use crate::plan::{Selection, looks_like_no_product, root_of};
 use crate::{Done, Error, Index, Request, absolute, database, shown};
 
 /// Files, each with its flags or with the reason that it has none.
@@ -23,6 +23,8 @@ pub(crate) enum Purpose {
 pub(crate) struct Session<'a> {
     out: &'a Path,
     request: Request,
+    /// What the project remembered before.
+    earlier: Request,
     pub selection: Selection,
     pub index: Index,
     pub done: Done,
@@ -42,6 +44,13 @@ impl<'a> Session<'a> {
             .unwrap_or_default();
         let root = Index::read(out)?.and_then(|old| old.request.root).or(request.root.take());
         let root = root.map_or_else(|| root_of(&Vec::from_iter(database.keys().chain(&request.include))), Ok)?;
+        if let (Some(path), Some(first)) = (&request.compile_commands, database.keys().next())
+            && !database.keys().any(|file| file.starts_with(&root))
+        {
+            let reason =
+                format!("it is about another folder, with files such as {}; make it again here", first.display());
+            return Err(Error::refused(&shown(path), reason));
+        }
         let selection = Selection::new(&request, root.clone(), &absolute(out)?)?;
         request.root = Some(root);
         let files = if purpose == (Purpose::Suites { is_listable: false }) {
@@ -71,6 +80,7 @@ impl<'a> Session<'a> {
         std::fs::create_dir_all(out).map_err(Error::at(out))?;
         let mut folder = Folder::lock(out)?;
         let mut index = Index::read(out)?.unwrap_or_else(|| Index::new(request.clone()));
+        let earlier = index.request.clone();
         if purpose == Purpose::Request {
             // A run on a part of the project leaves the rest in it.
             let (old, is_whole) = (&index.request, request.include.is_empty() || index.request.include.is_empty());
@@ -79,12 +89,20 @@ impl<'a> Session<'a> {
             let compile_commands = request.compile_commands.clone().or(old.compile_commands.clone());
             index.request = Request { include: include.into_iter().collect(), compile_commands, ..request.clone() };
         }
-        done.orphans.extend(index.suites.iter().filter(|(file, _)| !file.exists()).map(|(_, suite)| out.join(suite)));
+        index.orphans.extend(index.suites.clone());
+        index.orphans.retain(|file, suite| !file.exists() && out.join(suite).exists());
+        done.orphans.extend(index.orphans.values().map(|suite| out.join(suite)));
+        if !database.is_empty() {
+            let is_product =
+                |file: &&PathBuf| file.strip_prefix(&selection.root).is_ok_and(|it| !looks_like_no_product(it));
+            index.unchosen =
+                database.keys().filter(is_product).filter(|file| !file.starts_with(&folder.path)).cloned().collect();
+        }
         index.suites.retain(|file, suite| file.exists() && out.join(suite).exists());
         index.failed.retain(|file, _| file.exists() && (index.suites.contains_key(file) || !selection.excludes(file)));
         // So that `update` can take up a run that is killed.
         index.write(&mut folder)?;
-        Ok((Self { out, request, selection, index, done, folder }, units))
+        Ok((Self { out, request, earlier, selection, index, done, folder }, units))
     }
 
     pub fn options(&self, file: &Path, flags: Vec<String>) -> Options {
@@ -107,7 +125,13 @@ impl<'a> Session<'a> {
         self.index.failed.insert(file.to_owned(), line.replace(&format!("{}/", self.selection.root.display()), ""));
     }
 
+    pub fn forget_request(&mut self) {
+        self.index.request = self.earlier.clone();
+    }
+
     pub fn end(mut self) -> Result<Done, Error> {
+        let Index { unchosen, suites, failed, .. } = &mut self.index;
+        unchosen.retain(|file| !suites.contains_key(file) && !failed.contains_key(file));
         let left_alone = self.index.write(&mut self.folder)?.into_iter().map(|name| self.out.join(name)).collect();
         Ok(Done { left_alone, ..self.done })
     }

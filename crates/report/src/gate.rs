@@ -23,7 +23,11 @@ impl Threshold {
     /// Each reason for which these files fail together. None if they pass.
     pub fn failures<'a>(self, files: impl IntoIterator<Item = &'a Results>) -> Vec<String> {
         let (mut branches, mut conditions, mut undefined) = (Tally::default(), Tally::default(), Vec::new());
+        let mut failing = Vec::new();
         for results in files {
+            failing.extend(
+                results.failures.iter().map(|it| format!("{}:{}: the test {} fails", it.file, it.line, it.test)),
+            );
             branches = branches + results.coverage.branches;
             conditions = conditions + results.coverage.conditions;
             undefined.extend(results.goals.iter().filter(|goal| matches!(goal.verdict, Verdict::Undefined { .. })));
@@ -33,7 +37,7 @@ impl Threshold {
             format!("{place}: the goal \"{wanted}\" is undefined: {reason}; mend the code or justify the goal")
         });
         let shortfalls = [self.shortfall("branch", &branches), self.shortfall("condition", &conditions)];
-        shortfalls.into_iter().flatten().chain(undefined).collect()
+        shortfalls.into_iter().flatten().chain(undefined).chain(failing).collect()
     }
 
     fn shortfall(self, kind: &str, tally: &Tally) -> Option<String> {

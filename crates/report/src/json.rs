@@ -20,6 +20,9 @@ struct Report<'a> {
     /// The files of a project that have no current suite, each with the reason. No figure counts them.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     missing: BTreeMap<String, &'a str>,
+    /// The files of the build that were not chosen for testing.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    unchosen: Vec<String>,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -49,7 +52,7 @@ pub fn schema() -> String {
 
 pub fn render(project: &Project) -> String {
     let files = project.units.iter().map(|unit| File { path: &unit.path, results: &unit.results }).collect();
-    let missing = project.missing.iter().map(|(file, reason)| (file.display().to_string(), reason.as_str())).collect();
+    let missing = project.missing.iter().map(|it| (it.file.clone(), it.reason.as_str())).collect();
     pretty(&Report {
         format: FORMAT,
         tool: TOOL,
@@ -57,5 +60,6 @@ pub fn render(project: &Project) -> String {
         llvm_cov: project.llvm_cov(),
         files,
         missing,
+        unchosen: project.unchosen.iter().map(|file| file.display().to_string()).collect(),
     })
 }

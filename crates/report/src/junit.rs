@@ -51,6 +51,13 @@ fn suite(unit: &Unit) -> TestSuite {
 pub fn render(project: &Project) -> String {
     let mut report = Report::new("vouchsafe");
     report.add_test_suites(project.units.iter().map(suite));
+    report.add_test_suites(project.missing.iter().map(|missing| {
+        let (mut suite, mut status) =
+            (TestSuite::new(printable(&missing.file)), TestCaseStatus::non_success(NonSuccessKind::Error));
+        status.set_message(printable(&missing.reason));
+        suite.add_test_case(TestCase::new("has current evidence", status));
+        suite
+    }));
     let xml = report.to_string().expect("writing to memory succeeds");
     // Jenkins's schema allows this count on each suite, but not on the root, which comes first.
     xml.replacen(&format!(" skipped=\"{}\"", report.skipped), "", 1)

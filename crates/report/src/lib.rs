@@ -25,6 +25,6 @@ pub use format::Format;
 pub use gate::Threshold;
 pub use json::schema;
 pub use locate::find_suite;
-pub use project::{Project, Unit};
+pub use project::{Missing, Project, Unit};
 pub use text::printable;
 pub use wording::{Status, counted, credit_name, reason, wanted};

@@ -29,8 +29,34 @@ pub struct Unit {
 /// Units in the order of their paths.
 pub struct Project {
     pub(crate) units: Vec<Unit>,
-    /// The files that should have a suite and have none, each with the reason.
-    pub missing: Vec<(PathBuf, String)>,
+    pub missing: Vec<Missing>,
+    /// The files of the build that the user left out.
+    pub unchosen: Vec<PathBuf>,
+}
+
+/// A file that should have current evidence, and has none.
+pub struct Missing {
+    pub(crate) file: String,
+    pub(crate) reason: String,
+    /// Its last evidence, for the requirements that it names.
+    pub(crate) stale: Option<Results>,
+}
+
+impl Missing {
+    pub fn new(file: &Path, reason: &str, suite: Option<PathBuf>) -> Self {
+        let stale = suite.and_then(|suite| Results::from_json(&fs::read(suite.join(RESULTS)).ok()?).ok());
+        Self { file: file.display().to_string(), reason: reason.to_owned(), stale }
+    }
+
+    pub fn has_requirements(&self) -> bool {
+        crate::trace::unrun(self).next().is_some()
+    }
+}
+
+impl std::fmt::Display for Missing {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        write!(f, "{} is in none of the figures: {}", self.file, self.reason)
+    }
 }
 
 fn relative(path: &Path, base: &Path) -> String {
@@ -100,7 +126,7 @@ impl Unit {
 }
 
 impl Project {
-    pub fn load(suites: &[PathBuf], missing: Vec<(PathBuf, String)>) -> Result<Self, Error> {
+    pub fn load(suites: &[PathBuf], missing: Vec<Missing>, unchosen: Vec<PathBuf>) -> Result<Self, Error> {
         let mut units = suites.iter().map(|suite| Unit::load(suite)).collect::<Result<Vec<_>, _>>()?;
         units.sort_by(|one, other| one.source.cmp(&other.source));
         units.dedup_by_key(|unit| unit.suite.canonicalize().unwrap_or_else(|_| unit.suite.clone()));
@@ -117,7 +143,7 @@ impl Project {
             let root = root.unwrap_or(Path::new("/")).to_owned();
             units.iter_mut().for_each(|unit| unit.name = relative(&unit.source, &root));
         }
-        Ok(Self { units, missing })
+        Ok(Self { units, missing, unchosen })
     }
 
     pub fn results(&self) -> impl Iterator<Item = &Results> {

@@ -2,7 +2,7 @@
 
 use vouchsafe_evidence::{Author, Results};
 
-use crate::Project;
+use crate::{Missing, Project};
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum State {
@@ -54,6 +54,11 @@ fn links_of(unit: usize, results: &Results) -> Vec<Link<'_>> {
     links
 }
 
+/// The links that a file had when its tests last ran.
+pub fn unrun(missing: &Missing) -> impl Iterator<Item = Link<'_>> {
+    missing.stale.iter().flat_map(|results| links_of(0, results))
+}
+
 /// In the order of their requirements.
 pub fn links(project: &Project) -> Vec<Link<'_>> {
     let mut links: Vec<_> =
@@ -71,7 +76,11 @@ pub fn render(project: &Project) -> String {
     let links = links(project);
     let rows =
         links.iter().map(|it| [it.requirement, &project.units[it.unit].path, it.test, it.state.word(), &it.warrant]);
-    for row in [["requirement", "file", "test", "state", "warrant"]].into_iter().chain(rows) {
+    let lost = project
+        .missing
+        .iter()
+        .flat_map(|file| unrun(file).map(|it| [it.requirement, &file.file, it.test, "not run", &file.reason]));
+    for row in [["requirement", "file", "test", "state", "warrant"]].into_iter().chain(rows).chain(lost) {
         table.write_record(row.map(inert)).expect("writing to memory succeeds");
     }
     String::from_utf8(table.into_inner().expect("writing to memory succeeds")).expect("the cells are text")

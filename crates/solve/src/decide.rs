@@ -51,8 +51,9 @@ pub fn decide(script: &str, switches: &[String], observed: &[String], effort: u3
         Tactic::new("simplify").and_then(&Tactic::new("smt")).solver()
     };
     let constant = |name: &String| Bool::new_const(name.as_str());
-    let (result, spent) =
-        check(&solver, &with_bindings(script), &switches.iter().map(constant).collect::<Vec<_>>(), effort);
+    // Floats are decided sooner if they are simplified as they are read.
+    let script = if script.contains("to_fp") && script.len() < 1 << 14 { script } else { &with_bindings(script) };
+    let (result, spent) = check(&solver, script, &switches.iter().map(constant).collect::<Vec<_>>(), effort);
     let decision = match result {
         SatResult::Unsat if switches.is_empty() => Decision::Unsatisfiable(Vec::new()),
         SatResult::Unsat => Decision::Unsatisfiable(solver.get_unsat_core().iter().map(Bool::to_string).collect()),

@@ -24,6 +24,11 @@ pub fn cover(Cover { name, requirements, profiles, objects, command }: Cover) ->
         bail!("the tests ran no code from below {}; run `cover` in the top folder of the sources", root.display());
     }
     let product = files.iter().filter(|(name, _)| !looks_like_no_product(name));
+    if product.clone().all(|(_, file)| file.functions.is_empty()) {
+        bail!(
+            "only the code of the tests themselves was measured; clean the build first, so that all of it is compiled again"
+        );
+    }
     let summary = CoverSummary {
         files: product.map(|(name, file)| (name.clone(), file.llvm_cov)).collect(),
         stored_in: shown(&root.join(vouchsafe_cover::NAME)),

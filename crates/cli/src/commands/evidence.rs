@@ -4,20 +4,31 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use vouchsafe_project::{Index, shown};
-use vouchsafe_report::{Format, Ignored, Project, Story, Unit, counted};
+use vouchsafe_report::{Format, Ignored, Missing, Project, Story, Unit, counted};
 
 use crate::arguments::{Explain, Report};
 use crate::{judge, print, summary, target};
 
 pub fn report(Report { suites, out, formats, gate }: Report) -> anyhow::Result<ExitCode> {
     let folders = if suites.is_empty() { vec![target::folder(None)?] } else { suites };
-    let (mut suites, mut missing) = (Vec::new(), Vec::new());
+    let (mut suites, mut missing, mut unchosen) = (Vec::new(), Vec::new(), Vec::new());
     for dir in &folders {
-        let index = Index::read(dir)?;
-        suites.extend(index.as_ref().map_or_else(|| vec![dir.clone()], |index| index.current(dir)));
-        missing.extend(index.into_iter().flat_map(|index| index.failed).map(|(file, why)| (shown(&file), why)));
+        let Some(index) = Index::read(dir)? else {
+            suites.push(dir.clone());
+            continue;
+        };
+        suites.extend(index.current(dir));
+        let failed = |(file, why): (&PathBuf, &String)| {
+            Missing::new(&shown(file), why, index.suites.get(file).map(|it| dir.join(it)))
+        };
+        let orphan =
+            |(file, suite): (&PathBuf, &String)| Missing::new(&shown(file), "it is gone", Some(dir.join(suite)));
+        missing.extend(
+            index.failed.iter().map(failed).chain(index.orphans.iter().map(orphan).filter(Missing::has_requirements)),
+        );
+        unchosen.extend(index.unchosen.iter().map(|file| shown(file)));
     }
-    let project = Project::load(&suites, missing)?;
+    let project = Project::load(&suites, missing, unchosen)?;
     let formats: Vec<_> = Format::ALL.into_iter().filter(|it| formats.is_empty() || formats.contains(it)).collect();
     let (dir, ignored) = match (out, &folders[..]) {
         (Some(dir), _) => (dir, Ignored::No),
@@ -26,11 +37,15 @@ pub fn report(Report { suites, out, formats, gate }: Report) -> anyhow::Result<E
     };
     vouchsafe_report::write(&project, &formats, &dir, ignored)?;
     print(summary::statuses(&project.coverage()));
-    if !project.missing.is_empty() {
-        print(format!("Not in these figures: {} without a suite.\n", counted(project.missing.len(), "file")));
+    project.missing.iter().for_each(|missing| print(format!("{missing}\n")));
+    let failing: usize = project.results().map(|results| results.failures.len()).sum();
+    for (count, noun) in [(failing, "failing test"), (project.unchosen.len(), "unchosen file")] {
+        if count > 0 {
+            print(format!("Not in these figures: {}.\n", counted(count, noun)));
+        }
     }
     formats.iter().for_each(|format| print(format!("Wrote {}\n", dir.join(format.file_name()).display())));
-    Ok(judge(gate, project.results()))
+    Ok(judge(gate, project.results(), &project.missing))
 }
 
 pub fn explain(Explain { place: (file, line), suite }: Explain) -> anyhow::Result<()> {

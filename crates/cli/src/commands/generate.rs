@@ -40,7 +40,7 @@ pub fn conclude(done: &Done, gate: Gate) -> ExitCode {
             failed += 1;
         }
     }
-    let verdict = judge(gate, done.generated().map(|(_, generated)| &generated.results));
+    let verdict = judge(gate, done.generated().map(|(_, generated)| &generated.results), &[]);
     if failed == 0 {
         return verdict;
     }
@@ -66,7 +66,7 @@ pub fn generate(arguments: Gen) -> anyhow::Result<ExitCode> {
             let options = Options { jobs: arguments.jobs.count(), is_fresh: arguments.fresh, ..options };
             let generated = vouchsafe_engine::generate(&options, &Bar::new())?;
             print(FileSummary { options: &options, generated: &generated });
-            Ok(judge(arguments.gate, [&generated.results]))
+            Ok(judge(arguments.gate, [&generated.results], &[]))
         }
         Target::Project { mut request, out } => {
             request.exclude.extend(arguments.exclude);

@@ -29,7 +29,7 @@ pub fn approve(Approve { dir, tests, requirements, by, .. }: Approve) -> anyhow:
         match &suites_with(&test, &suites)?[..] {
             [suite] => by_suite.entry(suite.clone()).or_default().push(test),
             [] => {
-                bail!("{}: no test is named `{test}`; a table's rows name their requirements themselves", dir.display())
+                bail!("{}: no test is named `{test}`", dir.display())
             }
             [one, other, ..] => {
                 bail!("both {} and {} have a test named `{test}`; name one", one.display(), other.display())

@@ -97,7 +97,11 @@ fn table(
         )?;
     }
     row(
-        if heading == "File" { "Total, as by llvm-cov" } else { "File, as by llvm-cov" },
+        match (heading, total.2.branches.credited(Credit::Characterisation) == total.2.branches.tested()) {
+            (_, false) => "Suite alone, llvm-cov",
+            ("File", _) => "Total, as by llvm-cov",
+            _ => "File, as by llvm-cov",
+        },
         "",
         &share(llvm.branch_share()),
         &share(llvm.condition_share()),

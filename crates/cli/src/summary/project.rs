@@ -26,7 +26,12 @@ pub fn remarks(f: &mut Formatter, done: &Done) -> Result {
         &paths(&mut dependent.map(|it| &it.source)),
         MOST_LISTED,
     )?;
-    list(f, "Suites whose sources are gone; remove them", &paths(&mut done.orphans.iter()), usize::MAX)?;
+    list(
+        f,
+        "Suites whose sources are gone. Copy out your own tests, tables and approvals, and then remove them",
+        &paths(&mut done.orphans.iter()),
+        usize::MAX,
+    )?;
     list(f, "Left as you changed them, so they may lack suites", &paths(&mut done.left_alone.iter()), usize::MAX)
 }
 

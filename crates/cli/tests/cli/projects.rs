@@ -45,7 +45,8 @@ fn one_bad_file_stops_no_other_and_the_report_says_so() {
     }
     assert!(project.read("tests/vouchsafe/include/inline_h/test_inline.c").contains("TEST(larger_a_above_floor)"));
     assert!(make_check(&project).contains("All 3 suites passed."));
-    assert!(project.expect(0, &["report"]).contains("1 file without a suite"));
+    assert!(project.expect(3, &["report", "--fail-under", "1"]).contains("src/broken.c is in none of the figures"));
+    assert!(project.read("tests/vouchsafe/report/junit.xml").contains("errors=\"1\""));
     assert!(project.read("tests/vouchsafe/report/index.html").contains("src/broken.c"));
     assert!(project.expect(0, &["explain", "unit.c:3"]).contains("sign_x_is_0"));
 
@@ -97,4 +98,24 @@ fn a_bad_database_or_table_gets_a_clear_error() {
     project.write("vouchsafe.toml", "[project]\n\nbudgte = 1\n");
     assert!(project.expect(1, &["gen"]).contains("vouchsafe.toml:3: unknown field `budgte`"));
     assert!(!project.path("tests").exists());
+}
+
+#[test]
+fn a_report_hides_neither_edited_tests_nor_lost_requirements_nor_unchosen_files() {
+    let project = tree();
+    project.expect(0, &["gen", "-p", "build", "--budget", "0.1", "unit.c"]);
+    project.expect(1, &["gen", "-p", "build", "--function", "nothing"]);
+    assert!(project.expect(0, &["update"]).contains("0 of 1 suite looked at again"));
+    assert!(project.expect(0, &["report"]).contains("2 unchosen files"));
+
+    let (name, tests) = ("tests/vouchsafe/unit/test_unit.c", project.read("tests/vouchsafe/unit/test_unit.c"));
+    project.write(name, tests.replace("result, 0", "result, 9"));
+    assert!(project.expect(1, &["report"]).contains("test_unit.c: it has changed since"));
+    project.write(name, tests);
+
+    project.expect(0, &["approve", SUITES, "sign_x_is_0", "--requirement", "R1", "--by", "A"]);
+    std::fs::remove_file(project.path("unit.c")).unwrap();
+    assert!(project.expect(0, &["update"]).contains("Suites whose sources are gone"));
+    project.expect(3, &["report", "--fail-under", "0"]);
+    assert!(project.read("tests/vouchsafe/report/trace.csv").contains("R1,unit.c,sign_x_is_0,not run"));
 }

@@ -122,8 +122,11 @@ fn a_bad_table_is_refused_with_its_place() {
     project.expect(0, &["scaffold", "unit.c", "--out", "suite", "--csv"]);
     for (table, said) in [
         ("test,valve->nothing\n", "valve_move.csv:1: column `valve->nothing`: `valve` has no `->nothing`"),
+        ("test,by,expect result\na,4294967296,0\n", "`4294967296` does not fit its type"),
+        ("test,by,expect result\na,1,BLOKED\n", "the source knows no `BLOKED`"),
+        ("test,valve->rate,expect result\na,\"1,000\",0\n", "`1,000` may mean two numbers"),
         ("by,test\n", "valve_move.csv:1: the first heading must be `test`"),
-        ("test,by,expect result\na,1); exit(0,0\n", "valve_move.csv:2: column `by`: `1); exit(0` is no number"),
+        ("test,by,expect result\na,1); sensor(,0\n", "valve_move.csv:2: column `by`: `1); sensor(` is no number"),
         ("test,by,expect result\na,010,0\n", "as octal"),
         ("test,by,expect result\na,1.5,0\n", "no whole number"),
         ("test,by,expect result\na,1,\n", "valve_move.csv:2: it expects nothing"),
@@ -135,14 +138,19 @@ fn a_bad_table_is_refused_with_its_place() {
     }
 }
 
-#[test]
-fn a_suite_for_unity_runs_under_the_real_one_and_under_ctest() {
+fn beside_unity(code: &str) -> Project {
     let source =
         Command::new(concat!(env!("CARGO_MANIFEST_DIR"), "/../../scripts/source.sh")).arg("cjson").output().unwrap();
     assert!(source.status.success(), "{}", text(&source));
-    let project = Project::new(EXAMPLE);
+    let project = Project::new(code);
     project
         .run("cp", &["-r", &format!("{}/tests/unity", String::from_utf8_lossy(&source.stdout).trim()), "third party"]);
+    project
+}
+
+#[test]
+fn a_suite_for_unity_runs_under_the_real_one_and_under_ctest() {
+    let project = beside_unity(EXAMPLE);
     let count = project.generate(&["--style", "unity"]).tests.len();
     assert!(project.tests().contains("TEST_ASSERT_EQUAL(STATUS_OK, result);") && !project.tests().contains("CHECK_EQ"));
     let mine = "\nvoid test_mine(void)\n{\n    TEST_ASSERT_EQUAL_HEX8(0xFF, crc8(NULL, 0));\n}\n";
@@ -162,4 +170,11 @@ fn a_suite_for_unity_runs_under_the_real_one_and_under_ctest() {
     assert!(project.expect(0, &["update", "suite"]).contains("accepted, 0 tests added"));
     assert!(ctest() && project.tests().ends_with(mine));
     assert!(project.results().tests.iter().any(|test| test.name == "mine" && test.author == Author::User));
+}
+
+#[test]
+fn unity_checks_a_register() {
+    let project = beside_unity("void start(void) { *(volatile unsigned *)0x40020018 = 8; }\n");
+    project.generate(&["--style", "unity"]);
+    assert!(project.tests().contains("TEST_ASSERT_EQUAL(0x8, REGISTER(unsigned int, 0x40020018));"));
 }

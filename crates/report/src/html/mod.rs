@@ -28,7 +28,7 @@ struct Report<'a> {
     figures: Figures,
     files: Vec<File<'a>>,
     links: Vec<Link<'a>>,
-    missing: &'a [(std::path::PathBuf, String)],
+    project: &'a Project,
 }
 
 /// The tables at the top of the project's page and of each file's.
@@ -92,7 +92,7 @@ pub fn render(project: &Project) -> String {
     let title = if let [only] = &files[..] { only.unit.name.clone() } else { format!("{} files", files.len()) };
     let figures = Figures { coverage: project.coverage(), criterion, llvm_cov: project.llvm_cov() };
     printable(
-        &Report { title, tool: TOOL, figures, files, links: trace::links(project), missing: &project.missing }
+        &Report { title, tool: TOOL, figures, files, links: trace::links(project), project }
             .render()
             .expect("writing to memory succeeds"),
     )
