@@ -2,11 +2,15 @@ export PATH := $(PATH):$(HOME)/.cargo/bin
 VOUCHSAFE = cargo run --release --locked --quiet -p vouchsafe --
 SCRIPT = crates/report/templates/pages.js
 
-.PHONY: demo test lint setup
+.PHONY: demo faults test lint setup
 
 demo: setup
 	$(VOUCHSAFE) gen examples/charger.c --out target/demo
 	$(MAKE) --no-print-directory -s -C target/demo check
+
+faults: setup
+	cd examples/tinyfs && $(VOUCHSAFE) mutate --faults faults.toml --out ../../target/faults \
+	    --build 'cc -o test *.c' --list ./test -- ./test {}
 
 test:
 	scripts/setup.sh chromium chromium-driver cmake cvc5 git lcov libxml2-utils poppler-utils
@@ -19,6 +23,7 @@ lint:
 	command -v npm >/dev/null || scripts/setup.sh npm
 	npm exec --yes --package=typescript@5.9.3 -- tsc --allowJs --checkJs --noEmit --strict --target es2022 $(SCRIPT)
 	npm exec --yes --package=@biomejs/biome@2.2.4 -- biome lint --error-on-warnings $(SCRIPT)
+	clang-22 -fsyntax-only -Wall -Wextra -Werror examples/*.c examples/*/*.c
 	shellcheck .ci/run scripts/*.sh
 
 setup:

@@ -2,9 +2,9 @@
 
 use std::collections::BTreeSet;
 use std::ffi::OsString;
-use std::io::{ErrorKind, Write};
+use std::io::{ErrorKind, Read, Seek, Write};
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::{Command, Output, Stdio};
 
 use crate::{CLANG, Error};
 
@@ -39,20 +39,27 @@ pub struct Compiler {
     /// The source, followed by any appendix.
     pub text: Vec<u8>,
     pub source_length: usize,
+    is_as_on_disk: bool,
 }
 
 impl Compiler {
     pub fn new(source: &Path, user_flags: &[String], appendix: &str) -> Result<Self, Error> {
-        let mut text = std::fs::read(source).map_err(Error::io(format!("read {}", source.display())))?;
-        let source_length = text.len();
-        if !appendix.is_empty() {
-            text.extend([BEFORE_APPENDIX, appendix, AFTER_APPENDIX].concat().bytes());
-        }
+        let text = std::fs::read(source).map_err(Error::io(format!("read {}", source.display())))?;
         let looks_like_flag = source.as_os_str().as_encoded_bytes().starts_with(b"-");
         let source = if looks_like_flag { Path::new(".").join(source) } else { source.to_owned() };
         let mut flags = meaningful_flags(user_flags);
         flags.extend(["-O0", "-w", "-x", "c"].map(String::from));
-        Ok(Self { source, flags, text, source_length })
+        let compiler = Self { source, flags, text: Vec::new(), source_length: 0, is_as_on_disk: false };
+        Ok(Self { is_as_on_disk: appendix.is_empty(), ..compiler.with_text(text, appendix) })
+    }
+
+    /// As though the file held `text`.
+    pub fn with_text(&self, mut text: Vec<u8>, appendix: &str) -> Self {
+        let source_length = text.len();
+        if !appendix.is_empty() {
+            text.extend([BEFORE_APPENDIX, appendix, AFTER_APPENDIX].concat().bytes());
+        }
+        Self { source: self.source.clone(), flags: self.flags.clone(), text, source_length, is_as_on_disk: false }
     }
 
     /// Makes clang compile the `inline` functions that C99 leaves to another file.
@@ -62,37 +69,56 @@ impl Compiler {
     }
 
     pub fn bitcode(&self) -> Result<Vec<u8>, Error> {
-        if self.text.len() > self.source_length {
+        if !self.is_as_on_disk {
             return self.bitcode_of(&self.text);
         }
-        self.run(INSTRUMENTED_BITCODE.split_ascii_whitespace().map(OsString::from).collect())
+        Ok(self.run(INSTRUMENTED_BITCODE.split_ascii_whitespace().map(OsString::from).collect())?.stdout)
     }
 
     /// Compiles `text` as though the file held it.
     pub fn bitcode_of(&self, text: &[u8]) -> Result<Vec<u8>, Error> {
+        Ok(self.run_on(text, INSTRUMENTED_BITCODE)?.stdout)
+    }
+
+    pub fn check(&self, text: &[u8]) -> Result<(), Error> {
+        self.run_on(text, "-fsyntax-only -ferror-limit=0 -fno-caret-diagnostics").map(drop)
+    }
+
+    pub fn token_dump(&self, text: &[u8]) -> Result<Vec<u8>, Error> {
+        Ok(self.run_on(text, "-fsyntax-only -Xclang -dump-tokens")?.stderr)
+    }
+
+    /// Without the liberties that undefined behaviour gives, which could hide a difference.
+    pub fn optimised(&self, text: &[u8]) -> Result<Vec<u8>, Error> {
+        Ok(self
+            .run_on(text, "-S -o - -O2 -fwrapv -fno-strict-aliasing -fno-delete-null-pointer-checks -fno-verbose-asm")?
+            .stdout)
+    }
+
+    fn run_on(&self, text: &[u8], args: &str) -> Result<Output, Error> {
         let mut copy = tempfile::NamedTempFile::new().map_err(Error::io("create a temporary file"))?;
         copy.write_all(text).map_err(Error::io("write a temporary file"))?;
         let mapping = [self.source.as_os_str(), copy.path().as_os_str()].join(";".as_ref());
-        let args = INSTRUMENTED_BITCODE.split_ascii_whitespace().chain(["-Xclang", "-remap-file", "-Xclang"]);
+        let args = args.split_ascii_whitespace().chain(["-Xclang", "-remap-file", "-Xclang"]);
         self.run(args.map(OsString::from).chain([mapping]).collect())
     }
 
     /// The macros that are defined after the last line. libclang cannot tell, as it keeps no record of `#undef`.
     pub fn final_macros(&self) -> Result<BTreeSet<String>, Error> {
-        let definitions = self.run(vec!["-E".into(), "-dM".into()])?;
+        let definitions = self.run(vec!["-E".into(), "-dM".into()])?.stdout;
         let name = |line: &str| line.strip_prefix("#define ")?.split([' ', '(']).next().map(str::to_owned);
         Ok(String::from_utf8_lossy(&definitions).lines().filter_map(name).collect())
     }
 
-    fn run(&self, args: Vec<OsString>) -> Result<Vec<u8>, Error> {
+    fn run(&self, args: Vec<OsString>) -> Result<Output, Error> {
         let mut command = Command::new(CLANG);
         command.args(&self.flags).args(args).arg("-fno-crash-diagnostics").arg(&self.source).stdin(Stdio::null());
-        let output = command.output().map_err(|cause| match cause.kind() {
+        let output = through_file(&mut command).map_err(|cause| match cause.kind() {
             ErrorKind::NotFound => Error::ClangMissing,
             _ => Error::io(format!("run {CLANG}"))(cause),
         })?;
         if output.status.success() {
-            return Ok(output.stdout);
+            return Ok(output);
         }
         let message = match String::from_utf8_lossy(&output.stderr).trim_end() {
             "" => format!("{CLANG} ended with {}", output.status),
@@ -100,6 +126,15 @@ impl Compiler {
         };
         Err(Error::Compile { path: self.source.clone(), message })
     }
+}
+
+/// Clang writes to standard error a few bytes at a time, which a pipe makes slow.
+fn through_file(command: &mut Command) -> std::io::Result<Output> {
+    let mut file = tempfile::tempfile()?;
+    let mut output = command.stderr(file.try_clone()?).output()?;
+    file.rewind()?;
+    file.read_to_end(&mut output.stderr)?;
+    Ok(output)
 }
 
 fn meaningful_flags(flags: &[String]) -> Vec<String> {

@@ -10,6 +10,7 @@ mod error;
 mod libclang;
 mod llvm;
 mod lower;
+mod mutants;
 mod sites;
 mod twin;
 
@@ -21,12 +22,13 @@ use std::thread::{self, ScopedJoinHandle};
 use vouchsafe_ir::Program;
 
 use ast::{CallSites, Lines, Outline};
-pub use ast::{Header, line_starts};
+pub use ast::{Header, WrittenFunction, line_starts};
 use compiler::Compiler;
 pub use error::Error;
 use libclang::Unit;
 use llvm::Module;
 use lower::Source;
+pub use mutants::{Aim, Change, Probe, Schema, with_switch};
 
 /// The compiler that reads the source.
 pub const CLANG: &str = "clang-22";
@@ -56,17 +58,37 @@ pub fn load(source: &Path, flags: &[String]) -> Result<Loaded, Error> {
 /// Like [`load`], as though `appendix` followed the last line. Its functions have the origin `Header`, no profile
 /// counters and no reserved names; the source keeps its lines, goals and names.
 pub fn load_with(source: &Path, flags: &[String], appendix: &str) -> Result<Loaded, Error> {
-    let compiler = Compiler::new(source, flags, appendix)?;
+    load_from(&Compiler::new(source, flags, appendix)?, true)
+}
+
+/// The functions whose bodies the source spells.
+pub fn written_functions(source: &Path, flags: &[String]) -> Result<Vec<WrittenFunction>, Error> {
+    let compiler = Compiler::new(source, flags, "")?;
+    with_deep_stack(|| Ok(Outline::new(&parse(&compiler)?).bodies()))
+}
+
+/// What clang makes of `text`, in the place of `source`, when it optimises. Equal code behaves alike.
+pub fn optimised(source: &Path, flags: &[String], text: &[u8]) -> Result<Vec<u8>, Error> {
+    Compiler::new(source, flags, "")?.optimised(text)
+}
+
+fn load_from(compiler: &Compiler, has_twin: bool) -> Result<Loaded, Error> {
     with_deep_stack(|| {
         thread::scope(|scope| {
             let bitcode = scope.spawn(|| compiler.bitcode());
             let macro_names = scope.spawn(|| compiler.final_macros());
-            let unit = parse(&compiler)?;
+            let unit = parse(compiler)?;
             let outline = Outline::new(&unit);
             let (call_sites, lines) = (CallSites::new(&outline), Lines::new(&unit));
             let module = read_module(&join(bitcode)?)?;
-            let source = Source { path: source, outline: &outline, call_sites, lines, macro_names: join(macro_names)? };
-            translate(&compiler, &source, module)
+            let source = Source {
+                path: &compiler.source,
+                outline: &outline,
+                call_sites,
+                lines,
+                macro_names: join(macro_names)?,
+            };
+            translate(compiler, &source, module, has_twin)
         })
     })
 }
@@ -97,7 +119,7 @@ fn parse(compiler: &Compiler) -> Result<Unit, Error> {
     }
 }
 
-fn translate(compiler: &Compiler, source: &Source<'_, '_>, module: Module) -> Result<Loaded, Error> {
+fn translate(compiler: &Compiler, source: &Source<'_, '_>, module: Module, has_twin: bool) -> Result<Loaded, Error> {
     let unit = source.outline.unit;
     let is_compiled = |name| module.functions().any(|function| function.name() == name && function.is_defined());
     let (compiler, module) = if source.outline.inline_functions().all(is_compiled) {
@@ -108,7 +130,8 @@ fn translate(compiler: &Compiler, source: &Source<'_, '_>, module: Module) -> Re
         (compiler, module)
     };
     let files = unit.user_files();
-    let twin_text = twin::is_needed(&Vec::from_iter(files.values().copied())).then(|| twin::text(&compiler.text));
+    let twin_text =
+        (has_twin && twin::is_needed(&Vec::from_iter(files.values().copied()))).then(|| twin::text(&compiler.text));
     let sites = sites::find(&module, source.outline, &source.lines);
     thread::scope(|scope| {
         let twin = twin_text.as_ref().map(|text| (text, scope.spawn(|| compiler.bitcode_of(text))));

@@ -28,7 +28,7 @@ int __llvm_profile_runtime;
 
 /* The status of a process that cannot do its part, as on a full disk. It says nothing about any test. */
 enum { BROKEN = 105 };
-enum { PROFILE_RECORD, COUNTERS_RECORD, BITMAP_RECORD, ENDING_RECORD };
+enum { PROFILE_RECORD, COUNTERS_RECORD, BITMAP_RECORD, ENDING_RECORD, SURVEY_RECORD, TRIAL_RECORD };
 
 struct filter {
     struct sock_fprog program;
@@ -131,9 +131,9 @@ static void send_ending(int status)
     send_record(ENDING_RECORD, status, said, said + size);
 }
 
-int main(void)
+static void confirm_tests(size_t count)
 {
-    size_t count = prepare_tests(), i;
+    size_t i;
 
     if (__llvm_profile_write_buffer)
         send_profile();
@@ -142,5 +142,4 @@ int main(void)
         if (current->vs_body)
             send_ending(run_test(current, prepare_child));
     }
-    _exit(0);
 }

@@ -25,7 +25,10 @@ use std::path::{Path, PathBuf};
 use vouchsafe_ir::{Program, TypeId};
 
 pub use call_sites::checksum;
-pub use confirm::{COV, Confirmation, Counters, Outcome, PROFDATA, Reproduction, Rerun, confirm, llvm_cov, rerun};
+pub use confirm::{
+    Baseline, Bench, COV, Confirmation, Counters, Outcome, PROFDATA, Reproduction, Rerun, Rig, Trial, confirm,
+    llvm_cov, rerun,
+};
 pub use error::Error;
 pub use flags::absolute as absolute_flags;
 pub use folder::Folder;

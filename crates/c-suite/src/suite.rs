@@ -142,6 +142,11 @@ impl Suite {
         self.layout().tests()
     }
 
+    /// Those that hold its tests and its stubs.
+    pub fn written_files(&self) -> [String; 2] {
+        [self.layout().tests(), self.layout().stubs()]
+    }
+
     fn seal(&self) -> Result<String, Error> {
         let read = |name: String| Ok::<_, Error>(self.read(&name)?.unwrap_or_default());
         Ok(manifest::seal(&read(self.layout().tests())?, &read(self.layout().stubs())?))

@@ -2,17 +2,21 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use vouchsafe_exec::{Holder, ObjectId, Referent, Storage, Write};
+use vouchsafe_exec::{Holder, ObjectId, RESULT, Referent, Storage, Write};
 use vouchsafe_ir::{Class, Partner, Step, TypeId, TypeKind};
 use vouchsafe_solve::{address, object_of, offset_of};
 
 use crate::contents::{Part, parts_at, path_text};
 use crate::literal::{integer, reads_as_text, string};
 use crate::scene::{Scene, uncast};
+use crate::script::Assertion;
+use crate::sight::Sight;
 
 const MOST_CHECKS: usize = 12;
 /// Checks that something stayed as it was fill a test up to this many.
 const ENOUGH_CHECKS: usize = 4;
+/// How many places of an object may get such a check, should a mutant need it.
+const MOST_WATCHED: usize = 32;
 const MOST_ELEMENTS: usize = 24;
 /// How many parts of one copy or fill are looked at.
 const MOST_PARTS: usize = 96;
@@ -43,7 +47,7 @@ struct Checker<'s, 'a, 'p> {
     scene: &'s Scene<'a, 'p>,
     writes: BTreeMap<ObjectId, Vec<Write>>,
     followed: BTreeSet<ObjectId>,
-    checks: Vec<(Worth, String)>,
+    checks: Vec<(Worth, String, Vec<Sight>)>,
 }
 
 impl Scene<'_, '_> {
@@ -61,7 +65,7 @@ impl Scene<'_, '_> {
 
     /// The checks on the result, which is called `result`, and then on memory.
     /// `watched` is what other tests of the function see written.
-    pub fn checks(&self, result: Option<&str>, watched: &[Write]) -> Vec<String> {
+    pub fn checks(&self, result: Option<&str>, watched: &[Write]) -> Vec<Assertion> {
         let mut checker =
             Checker { scene: self, writes: BTreeMap::new(), followed: BTreeSet::new(), checks: Vec::new() };
         self.record.writes[self.record.prepared_writes..]
@@ -70,12 +74,26 @@ impl Scene<'_, '_> {
         result.into_iter().for_each(|name| checker.check_result(name));
         checker.check_memory(watched);
         checker.check_handles();
-        let mut ranked: Vec<_> = checker.checks.into_iter().enumerate().collect();
-        ranked.sort_by_key(|(order, (worth, _))| (*worth, *order));
-        let changed = ranked.iter().filter(|check| check.1.0 != Worth::Unchanged).count();
+        let mut ranked = Vec::from_iter(checker.checks.iter().enumerate().map(|(order, check)| (check.0, order)));
+        ranked.sort_unstable();
+        let changed = ranked.iter().filter(|check| check.0 != Worth::Unchanged).count();
         ranked.truncate(changed.clamp(ENOUGH_CHECKS, MOST_CHECKS));
-        ranked.sort_by_key(|check| check.0);
-        ranked.into_iter().map(|(_, (_, line))| line).collect()
+        let assertion =
+            |(order, (worth, line, sights))| Assertion { line, sights, is_shown: ranked.contains(&(worth, order)) };
+        checker.checks.into_iter().enumerate().map(assertion).collect()
+    }
+
+    /// How a check sees a part of an object.
+    fn sight(&self, object: ObjectId, part: &Part, expected: Option<u64>) -> Sight {
+        let bytes =
+            self.machine.image.initial_bytes_of(object).iter().skip(part.offset as usize).take(part.size().into());
+        let unset = part.extract(bytes.rev().fold(0, |word, &byte| word << 8 | u64::from(byte)));
+        let mut items = self.actors.get(&object).into_iter().flat_map(|actor| &actor.items);
+        let initial =
+            items.find(|it| (it.part.offset, it.part.shift) == (part.offset, part.shift)).map_or(unset, |it| it.word);
+        let object = if self.record.result.map(object_of) == Some(object) { RESULT } else { object };
+        let is_real = self.types.class(part.ty) == Some(Class::Float);
+        Sight { object, part: Part { path: Vec::new(), ..*part }, expected, initial, is_real }
     }
 }
 
@@ -142,11 +160,18 @@ impl Checker<'_, '_, '_> {
                 .settings
                 .iter()
                 .any(|(holder, it)| matches!(holder, Holder::Write(..)) && it.iter().any(|it| it.matters));
-            let unchanged = watched
+            let also = Vec::from_iter(scene.record.also.iter().map(|&at| Write {
+                object: object_of(at),
+                offset: offset_of(at),
+                size: 1,
+                class: Some(Class::Int),
+            }));
+            let unchanged = also
                 .iter()
+                .chain(watched)
                 .filter(|it| it.object == object && it.class.is_some() && !is_stub_written)
                 .filter(is_apart);
-            self.check_parts(&view, &unchanged.copied().take(ENOUGH_CHECKS).collect::<Vec<_>>(), Worth::Unchanged);
+            self.check_parts(&view, &unchanged.copied().take(MOST_WATCHED).collect::<Vec<_>>(), Worth::Unchanged);
         }
         for (&object, writes) in &self.writes.clone() {
             let last = writes.iter().map(|write| (write.offset, write)).collect::<BTreeMap<_, _>>();
@@ -156,6 +181,9 @@ impl Checker<'_, '_, '_> {
                 let Some(word) = machine.peek_known(address(object, write.offset), write.size as u8, Class::Int) else {
                     continue;
                 };
+                let (offset, ty, bits) = (write.offset, scene.types.basic.int, 8 * write.size as u8);
+                let part = Part { offset, index: 0, path: Vec::new(), ty, shift: 0, bits, is_bit_field: false };
+                let sights = || vec![scene.sight(object, &part, Some(word))];
                 if machine.image.referent(object) == Referent::Errno {
                     let value = scene.writer.literals.number(
                         scene.types.basic.int,
@@ -163,12 +191,12 @@ impl Checker<'_, '_, '_> {
                         word,
                         &[Partner::Name("errno".to_owned())],
                     );
-                    self.checks.push((Worth::Result, format!("CHECK_EQ(errno, {value});")));
+                    self.checks.push((Worth::Result, format!("CHECK_EQ(errno, {value});"), sights()));
                 } else if let Some(page) = scene.register_page(object)
                     && let Some(register) = scene
                         .register(scene.types.basic.unsigned[write.size.ilog2() as usize], page + write.offset as u64)
                 {
-                    self.checks.push((Worth::Written, format!("CHECK_EQ({register}, 0x{word:X});")));
+                    self.checks.push((Worth::Written, format!("CHECK_EQ({register}, 0x{word:X});"), sights()));
                 }
             }
         }
@@ -245,6 +273,7 @@ impl Checker<'_, '_, '_> {
         let start = element.strip_suffix("[0]").map_or_else(|| format!("&{element}"), str::to_owned);
         let bytes: Vec<u8> = run.iter().map(|it| it.1 as u8).collect();
         let is_text = matches!(types[first.ty].kind, TypeKind::Int { is_text: true, .. });
+        let mut most = run.len();
         let line = match bytes.split_last() {
             Some((0, text)) if first.bits == 8 && !text.contains(&0) && reads_as_text(text, is_text) => {
                 format!("CHECK_STR({start}, {});", string(text))
@@ -256,22 +285,23 @@ impl Checker<'_, '_, '_> {
                     true => integer(vouchsafe_solve::signed(word, first.bits).into(), first.bits, true),
                     false => integer(word.into(), first.bits, false),
                 };
-                let most = run.iter().rposition(|it| it.1 != 0).map_or(4, |last| MOST_ELEMENTS.min(last + 3));
+                most = run.iter().rposition(|it| it.1 != 0).map_or(4, |last| MOST_ELEMENTS.min(last + 3));
                 format!(
                     "CHECK_ARRAY({start}, {});",
                     run.iter().take(most).map(|it| number(it.1)).collect::<Vec<_>>().join(", ")
                 )
             }
         };
-        self.checks.push((worth, line));
+        let sights = run.iter().take(most).map(|(part, word, _)| self.scene.sight(view.object, part, Some(*word)));
+        self.checks.push((worth, line, sights.collect()));
     }
 
     fn check_scalar(&mut self, view: &View, part: &Part, word: u64, worth: Worth) {
         let (scene, types) = (self.scene, self.scene.types);
-        let place = (view.place)(part.index, &part.path);
         if let Some(pointee) = types.pointee(part.ty) {
-            return self.check_pointer(&place, word, pointee, worth, view.depth);
+            return self.check_pointer(view, part, word, pointee, worth);
         }
+        let place = (view.place)(part.index, &part.path);
         let function = &scene.machine.program.functions[scene.machine.inputs.function];
         let is_result = view.name.is_empty() && part.path.is_empty();
         let partners =
@@ -281,10 +311,13 @@ impl Checker<'_, '_, '_> {
             _ if is_real && vouchsafe_solve::to_float(word, part.bits).is_nan() => "NAN".to_owned(),
             value => value,
         };
-        self.checks.push((worth, format!("{}({place}, {value});", if is_real { "CHECK_REAL" } else { "CHECK_EQ" })));
+        let line = format!("{}({place}, {value});", if is_real { "CHECK_REAL" } else { "CHECK_EQ" });
+        self.checks.push((worth, line, vec![scene.sight(view.object, part, Some(word))]));
     }
 
-    fn check_pointer(&mut self, place: &str, word: u64, pointee: TypeId, worth: Worth, depth: u32) {
+    fn check_pointer(&mut self, view: &View, part: &Part, word: u64, pointee: TypeId, worth: Worth) {
+        let (place, depth) = (&(view.place)(part.index, &part.path), view.depth);
+        let sights = |expected| vec![self.scene.sight(view.object, part, expected)];
         let (scene, types, machine) = (self.scene, self.scene.types, self.scene.machine);
         let (object, shape) = (object_of(word), machine.shape(object_of(word)));
         // A call that stops in a stub leaves its locals behind too.
@@ -293,16 +326,24 @@ impl Checker<'_, '_, '_> {
             return;
         }
         if let Some(target) = scene.pointer(word, pointee) {
-            return self.checks.push((worth, format!("CHECK_PTR({place}, {});", uncast(&target))));
+            return self.checks.push((worth, format!("CHECK_PTR({place}, {});", uncast(&target)), sights(Some(word))));
         }
         let is_bytes = matches!(types[pointee].kind, TypeKind::Int { .. }) && types[pointee].size == 1;
         if let Some(text) = machine
             .peek_text(word, LONGEST_TEXT)
             .filter(|text| is_bytes && !scene.actors.contains_key(&object) && reads_as_text(text, true))
         {
-            return self.checks.push((worth, format!("CHECK_STR({place}, {});", string(&text))));
+            let char_at = |index| Part { offset: offset_of(word) + index, ty: pointee, bits: 8, ..part.clone() };
+            let chars = text
+                .iter()
+                .chain(&[0])
+                .zip(0..)
+                .map(|(&char, index)| scene.sight(object, &char_at(index), Some(char.into())));
+            // No mutant changes a literal, but it may point to another.
+            let sights = if shape.is_some() { chars.chain(sights(None)).collect() } else { sights(Some(word)) };
+            return self.checks.push((worth, format!("CHECK_STR({place}, {});", string(&text)), sights));
         }
-        self.checks.push((worth, format!("CHECK_NOT_NULL({place});")));
+        self.checks.push((worth, format!("CHECK_NOT_NULL({place});"), sights(None)));
         let is_open = shape.is_some_and(|shape| shape.storage != Storage::Pointee) && types[pointee].size > 0;
         if is_open && depth < DEEPEST_POINTER && self.followed.insert(object) {
             let through = |index, path: &[Step]| scene.through(place, index, path);

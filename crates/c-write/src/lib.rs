@@ -7,6 +7,7 @@ mod literal;
 mod naming;
 mod scene;
 mod script;
+mod sight;
 mod skeleton;
 mod spellings;
 mod stubbing;
@@ -16,6 +17,7 @@ mod writer;
 
 pub use naming::{comment_text, slug};
 pub use script::{Script, comment};
+pub use sight::Notice;
 pub use skeleton::{skeleton, table_skeleton};
 pub use table::{Row, TableError, rows};
 pub use writer::{Aim, Writer};

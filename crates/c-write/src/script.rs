@@ -3,8 +3,10 @@
 use std::collections::BTreeSet;
 
 use vouchsafe_c_suite::Style;
+use vouchsafe_exec::ObjectId;
 use vouchsafe_ir::FunctionId;
 
+use crate::sight::Sight;
 use crate::unity;
 
 const WIDTH: usize = 110;
@@ -14,6 +16,25 @@ pub(crate) struct Expectation {
     pub stub: String,
     /// `None` where any argument will do.
     pub arguments: Vec<Option<String>>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Assertion {
+    pub line: String,
+    pub sights: Vec<Sight>,
+    /// Otherwise it is true, but would make the test too long.
+    pub is_shown: bool,
+}
+
+impl From<String> for Assertion {
+    fn from(line: String) -> Self {
+        Self { line, sights: Vec::new(), is_shown: true }
+    }
+}
+
+/// Asks for this many calls to be expected.
+pub(crate) fn calls_key(count: usize) -> String {
+    format!("{count} calls")
 }
 
 /// The parts of a line such as `CHECK_EQ(place, expected);`.
@@ -41,7 +62,9 @@ impl<'a> Check<'a> {
 #[derive(Clone, Debug)]
 pub struct Script {
     pub(crate) set_up: Vec<String>,
+    /// Only the first `listed` are written.
     pub(crate) expectations: Vec<Expectation>,
+    pub(crate) listed: usize,
     /// The calls before the one under test.
     pub(crate) warm_ups: Vec<String>,
     pub(crate) call: String,
@@ -49,7 +72,9 @@ pub struct Script {
     pub(crate) result: Option<(String, String)>,
     /// For a call that does not return, the macro that it stands in, up to the call.
     pub(crate) wrapper: Option<String>,
-    pub(crate) checks: Vec<String>,
+    pub(crate) checks: Vec<Assertion>,
+    /// The stubs whose calls it counts.
+    pub(crate) counted: Vec<ObjectId>,
     /// The functions of the file that it stubs.
     pub isolated: BTreeSet<FunctionId>,
     /// Whether it sets more than arguments and what stubs do.
@@ -57,9 +82,23 @@ pub struct Script {
 }
 
 impl Script {
+    /// Shows the checks that these keys name, as far as it has them.
+    pub fn keep(&mut self, keys: &[String]) {
+        for check in self.checks.iter_mut().filter(|_| !keys.is_empty()) {
+            check.is_shown |= Check::of(&check.line).is_some_and(|check| keys.iter().any(|key| key == check.place));
+        }
+        self.listed = (self.listed..=self.expectations.len())
+            .rfind(|&count| keys.contains(&calls_key(count)))
+            .unwrap_or(self.listed);
+    }
+
+    pub(crate) fn forbids_other_calls(&self) -> bool {
+        self.checks.last().is_some_and(|check| check.line.starts_with("CHECK_NO_OTHER_CALLS"))
+    }
+
     /// Keeps only what a run of another build of the source agrees with.
     pub fn agree_with(&mut self, other: &Self) {
-        self.checks.retain(|check| other.checks.contains(check));
+        self.checks.retain(|check| other.checks.iter().any(|theirs| theirs.line == check.line));
         for (expectation, theirs) in self.expectations.iter_mut().zip(&other.expectations) {
             for (argument, theirs) in expectation.arguments.iter_mut().zip(&theirs.arguments) {
                 *argument = argument.take().filter(|argument| Some(argument) == theirs.as_ref());
@@ -70,13 +109,12 @@ impl Script {
     /// Stops asserting the order of calls, which a compiler is free to choose within one expression.
     pub fn ignore_call_order(&mut self) {
         let stubs: BTreeSet<&str> = self.expectations.iter().map(|expectation| expectation.stub.as_str()).collect();
-        if let Some(place) =
-            self.checks.iter().position(|check| check.starts_with("CHECK_NO_OTHER_CALLS")).filter(|_| !stubs.is_empty())
-        {
+        if self.forbids_other_calls() && !stubs.is_empty() {
             let total = |stub: &str| self.expectations.iter().filter(|expectation| expectation.stub == stub).count();
-            self.checks
-                .splice(place..=place, stubs.iter().map(|stub| format!("CHECK_CALLS({stub}, {});", total(stub))));
+            self.checks.pop();
+            self.checks.extend(stubs.iter().map(|stub| format!("CHECK_CALLS({stub}, {});", total(stub)).into()));
         }
+        self.listed = 0;
         self.expectations.clear();
     }
 
@@ -87,16 +125,15 @@ impl Script {
 
     /// The whole test. Each line of `comment` must be safe inside a C comment.
     pub fn text(&self, name: &str, comment: &[String], style: &Style) -> String {
-        let expectations = self.expectations.iter().map(|Expectation { stub, arguments }| {
+        let checks = || self.checks.iter().filter(|check| check.is_shown).map(|check| &check.line);
+        let expectations = self.expectations[..self.listed].iter().map(|Expectation { stub, arguments }| {
             let known = arguments.iter().any(Option::is_some);
             let listed: String =
                 arguments.iter().filter(|_| known).map(|it| format!(", {}", it.as_deref().unwrap_or("ANY"))).collect();
             format!("EXPECT_CALL({stub}{listed});")
         });
         let is_checked = |name: &str| {
-            self.checks
-                .iter()
-                .any(|check| check.split_once('(').is_some_and(|it| it.1.trim_start_matches('&').starts_with(name)))
+            checks().any(|check| check.split_once('(').is_some_and(|it| it.1.trim_start_matches('&').starts_with(name)))
         };
         let call = match (&self.wrapper, &self.result) {
             (Some(wrapper), _) => format!("{wrapper}{});", self.call),
@@ -106,7 +143,7 @@ impl Script {
         let paragraphs = [
             self.set_up.iter().cloned().chain(expectations).collect(),
             [&self.warm_ups[..], &[call]].concat(),
-            self.checks.iter().map(|check| unity::check(check, style)).collect(),
+            checks().map(|check| unity::check(check, style)).collect(),
         ];
         let paragraphs: Vec<String> = paragraphs
             .iter()

@@ -14,9 +14,21 @@ use crate::script::Expectation;
 
 /// More calls than these are only counted.
 const MOST_EXPECTED: usize = 6;
+/// Unless only a later one shows a mutant.
+const MOST_KEPT: usize = 20;
 const MOST_COUNTED: usize = 4;
 /// This many equal results are written once, with their number.
 const SHORTEST_REPEAT: usize = 5;
+
+#[derive(Default)]
+pub(crate) struct ExpectedCalls {
+    pub expectations: Vec<Expectation>,
+    /// How many of them a test has by default.
+    pub listed: usize,
+    /// The checks on the calls after those, and the stubs that they count.
+    pub totals: Vec<String>,
+    pub counted: Vec<ObjectId>,
+}
 
 impl Scene<'_, '_> {
     fn stub(&self, id: ObjectId) -> String {
@@ -213,22 +225,25 @@ impl Scene<'_, '_> {
         Some(())
     }
 
-    /// The calls to expect, and the checks on the calls after those.
-    pub fn expected_calls(&self) -> (Vec<Expectation>, Vec<String>) {
+    pub fn expected_calls(&self) -> ExpectedCalls {
         let is_pure = |stub| matches!(self.machine.image.referent(stub), Referent::Function(it) if self.machine.program.functions[it].is_pure);
         let calls = &self.record.calls[self.record.prepared_calls..];
         // A compiler may merge or drop the calls of a pure function.
-        let listed = if calls.iter().any(|it| is_pure(it.call.stub)) { 0 } else { MOST_EXPECTED };
+        let known = if calls.iter().any(|it| is_pure(it.call.stub)) { 0 } else { calls.len().min(MOST_KEPT) };
+        let listed = known.min(MOST_EXPECTED);
         let is_counted = |&(stub, _): &(ObjectId, u32)| !is_pure(stub) && calls.iter().any(|it| it.call.stub == stub);
-        let counted = self.call_totals().into_iter().filter(is_counted).take(MOST_COUNTED);
-        let checks = if calls.len() > listed || self.record.prepared_calls > 0 {
-            counted.map(|(stub, total)| format!("CHECK_CALLS({}, {total});", self.stub(stub))).collect()
+        let is_open = calls.len() > listed || self.record.prepared_calls > 0;
+        let counted =
+            Vec::from_iter(self.call_totals().into_iter().filter(|it| is_open && is_counted(it)).take(MOST_COUNTED));
+        let totals = if is_open {
+            counted.iter().map(|&(stub, total)| format!("CHECK_CALLS({}, {total});", self.stub(stub))).collect()
         } else if self.writer.may_call_stubs(self.machine) {
             vec!["CHECK_NO_OTHER_CALLS();".to_owned()]
         } else {
             Vec::new()
         };
-        (calls.iter().take(listed).map(|call| self.expectation(call)).collect(), checks)
+        let expectations = calls[..known].iter().map(|call| self.expectation(call)).collect();
+        ExpectedCalls { expectations, listed, totals, counted: counted.into_iter().map(|(stub, _)| stub).collect() }
     }
 
     /// A check that the call under test calls no stub.

@@ -11,6 +11,7 @@ use vouchsafe_solve::object_of;
 use crate::Script;
 use crate::literal::Literals;
 use crate::scene::Scene;
+use crate::stubbing::ExpectedCalls;
 
 /// What a script is for.
 #[derive(Clone, Copy)]
@@ -96,13 +97,13 @@ impl<'p> Writer<'p> {
         let result_type = self.program.types.signature(function.ty?)?.result;
         let result = scene.fresh_name("result");
         let declaration = scene.declaration(result_type, &result);
-        let (mut expectations, mut checks) = (Vec::new(), Vec::new());
+        let (mut calls, mut checks) = (ExpectedCalls::default(), Vec::new());
         if let Aim::Test { watched } = aim {
-            let call_checks;
-            (expectations, call_checks) = scene.expected_calls();
+            calls = scene.expected_calls();
             checks = scene.checks(declaration.as_ref().map(|_| result.as_str()), watched);
-            checks.extend(call_checks);
         }
+        let ExpectedCalls { expectations, listed, counted, totals } = calls;
+        checks.extend(totals.into_iter().map(Into::into));
         let wrapper = match machine.stop {
             Some(Stop::LeftIn(stub)) => Some(format!("CHECK_STOPS_IN({}, ", self.stub_name(machine, stub))),
             Some(Stop::Hangs) => Some("CHECK_HANGS(".to_owned()),
@@ -110,7 +111,7 @@ impl<'p> Writer<'p> {
         };
         // With nothing else to see, the test still shows that the function returns and calls nothing.
         if checks.is_empty() && wrapper.is_none() && expectations.is_empty() && matches!(aim, Aim::Test { .. }) {
-            checks.push(scene.no_further_calls());
+            checks.push(scene.no_further_calls().into());
         }
         let stubs = scene.stub_scripts()?;
         let (mut inlined, mut earlier_calls) = (BTreeSet::new(), Vec::new());
@@ -139,6 +140,8 @@ impl<'p> Writer<'p> {
         Some(Script {
             set_up,
             expectations,
+            listed,
+            counted,
             warm_ups,
             call,
             result,

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::builder::{NonEmptyStringValueParser, PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand, ValueEnum};
-use vouchsafe_engine::{Isolate, LARGEST_BUDGET};
+use vouchsafe_engine::{Isolate, LARGEST_BUDGET, Strength};
 use vouchsafe_evidence::Criterion;
 use vouchsafe_project::StyleName;
 use vouchsafe_report::{Format, Threshold};
@@ -33,6 +33,8 @@ pub enum Command {
     Check(Check),
     /// Accept changes of behaviour, and add tests for new goals
     Update(Update),
+    /// Measure what tests catch: put faults into the code, one at a time or in pairs
+    Mutate(Box<Mutate>),
     /// Say that tests verify a requirement
     Approve(Approve),
     /// Give stubs and the beginning of a test that you are to write, in C or as a table
@@ -49,7 +51,7 @@ pub enum Command {
     /// Does one file of a project
     #[command(hide = true)]
     Worker,
-    /// Stands for the C compiler during `cover`
+    /// Stands for the C compiler during `cover` and `mutate`
     #[command(hide = true)]
     Compiler {
         #[arg(last = true)]
@@ -102,6 +104,9 @@ pub struct Gen {
     /// The form of MC/DC to aim for [default: unique-cause]
     #[arg(long, value_enum)]
     pub mcdc: Option<Mcdc>,
+    /// What the tests aim at; each includes those before it [default: mutants, or coverage after `cover`]
+    #[arg(long, value_enum)]
+    pub goals: Option<Goals>,
     /// Build all state with calls of public functions: fill no struct, set no variable, call nothing static
     #[arg(long, conflicts_with = "isolate")]
     pub through_api: bool,
@@ -123,6 +128,23 @@ pub struct Gen {
     pub gate: Gate,
 }
 
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Goals {
+    Coverage,
+    Boundaries,
+    Mutants,
+}
+
+impl From<Goals> for Strength {
+    fn from(goals: Goals) -> Self {
+        match goals {
+            Goals::Coverage => Self::Coverage,
+            Goals::Boundaries => Self::Boundaries,
+            Goals::Mutants => Self::Mutants,
+        }
+    }
+}
+
 #[derive(Args, Clone, Copy)]
 pub struct Jobs {
     /// How many cores to use [default: all]
@@ -142,6 +164,48 @@ pub struct Gate {
     /// Exit with status 3 if a smaller share of branch goals, or of condition goals, is closed, or any goal is undefined
     #[arg(long, value_name = "PERCENT")]
     pub fail_under: Option<Threshold>,
+}
+
+#[derive(Args)]
+pub struct Mutate {
+    /// A suite's or a project's folder [default: the project's]; or, with a command, the C files to mutate [default: all that it compiles]
+    #[arg(value_name = "PATH")]
+    pub paths: Vec<PathBuf>,
+    /// Only this function; may be repeated
+    #[arg(long = "function", value_name = "NAME")]
+    pub functions: Vec<String>,
+    /// Only the lines that this unified diff changes; - for standard input
+    #[arg(long, value_name = "FILE")]
+    pub in_diff: Option<PathBuf>,
+    /// Also find the tests that depend on order or leave state behind, and what each alone accounts for
+    #[arg(long)]
+    pub hygiene: bool,
+    /// Instead of mutants, the faults that this TOML file names, alone and in all pairs
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["functions", "in_diff", "hygiene"])]
+    pub faults: Option<PathBuf>,
+    /// Only these faults, alone and all together; may be repeated
+    #[arg(long = "combine", value_name = "NAME,...", requires = "faults")]
+    pub combinations: Vec<String>,
+    /// A shell command that builds the tests [default: the test command builds them]
+    #[arg(long, value_name = "COMMAND", requires = "command")]
+    pub build: Option<String>,
+    /// A shell command that prints a test's name on each line. Each takes the place of {} in the test command
+    #[arg(long, value_name = "COMMAND", requires = "build")]
+    pub list: Option<String>,
+    /// Let the commands use TCP
+    #[arg(long, requires = "command")]
+    pub allow_network: bool,
+    /// Where a command's results go [default: vouchsafe-mutation]
+    #[arg(long, value_name = "DIR", requires = "command")]
+    pub out: Option<PathBuf>,
+    #[command(flatten)]
+    pub jobs: Jobs,
+    /// Exit with status 3 if a smaller share of mutants, or of named faults, is caught, or any masking is real
+    #[arg(long, value_name = "PERCENT")]
+    pub fail_under: Option<Threshold>,
+    /// The command that runs your own tests, and fails if one does
+    #[arg(last = true, value_name = "COMMAND")]
+    pub command: Vec<String>,
 }
 
 #[derive(Args)]

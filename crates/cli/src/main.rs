@@ -47,6 +47,7 @@ fn run(command: Command) -> anyhow::Result<ExitCode> {
         Command::Gen(arguments) => return commands::generate(*arguments),
         Command::Check(arguments) => return commands::check(arguments),
         Command::Update(arguments) => return commands::update(arguments),
+        Command::Mutate(arguments) => return commands::mutate(*arguments),
         Command::Report(arguments) => return commands::report(arguments),
         Command::Compiler { arguments } => {
             let status = vouchsafe_cover::compile(&arguments)?;

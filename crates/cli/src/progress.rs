@@ -18,6 +18,12 @@ impl Bar {
         bar.enable_steady_tick(Duration::from_millis(200));
         Self(bar)
     }
+
+    /// For work without steps.
+    pub fn saying(message: &'static str) -> Self {
+        let style = ProgressStyle::with_template("{msg} {elapsed}").expect("the template is valid");
+        Self(Self::new().0.with_style(style).with_message(message))
+    }
 }
 
 impl Watcher for Bar {
@@ -37,6 +43,7 @@ impl Progress for Bar {
             Stage::Reading => "Reading",
             Stage::Searching => "Searching",
             Stage::Minimising => "Minimising",
+            Stage::Strengthening => "Killing mutants",
             Stage::Confirming => "Compiling and running",
         });
         self.0.set_position(0);

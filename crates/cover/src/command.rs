@@ -3,28 +3,18 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsString;
 use std::fs;
-use std::io::Write;
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
-use std::process::{Command, ExitStatus};
+use std::process::Command;
 
 use tempfile::TempDir;
-use vouchsafe_c_front::CLANG;
-use vouchsafe_c_suite::for_clang;
 
-use crate::{Error, Profile, output};
+use crate::compilers::COPIES;
+use crate::{Compilers, Error, Profile, output};
 
-/// The names under which builds look for a C compiler.
-const COMPILERS: [&str; 4] = ["cc", "gcc", "clang", "c99"];
 const INSTRUMENT: &str = "-O0 -w -fprofile-instr-generate -fcoverage-mapping -fcoverage-mcdc -fprofile-update=atomic
     -finstrument-functions -Qunused-arguments";
-/// With any of these, the compiler does not link.
-const NO_LINK: [&str; 8] = ["-c", "-S", "-E", "-M", "-MM", "-fsyntax-only", "-r", "--version"];
-/// Inside the scratch folder. `runtime/unfinished.c` knows the log and the variable too.
-const HOOKS: &str = "unfinished.o";
+/// Inside the scratch folder. `runtime/unfinished.c` knows it too.
 const UNFINISHED: &str = "unfinished.log";
-/// The variable that names the scratch folder.
-const SCRATCH: &str = "VOUCHSAFE_COVER";
 
 /// A finished run of the user's command. Its files last as long as this does.
 pub struct Instrumented {
@@ -36,53 +26,30 @@ fn files_in(dir: &Path) -> Vec<PathBuf> {
     fs::read_dir(dir).into_iter().flatten().flatten().map(|entry| entry.path()).collect()
 }
 
-/// Puts compilers that call `launcher` into `bin`. A build may remember their paths, so they stay, and outside a
-/// measurement they run the compiler that they stand for.
-fn install_compilers(bin: &Path, launcher: &[OsString]) -> Result<(), Error> {
-    fs::create_dir_all(bin).map_err(Error::at(bin))?;
-    let quoted =
-        |word: &std::ffi::OsStr| shlex::try_quote(&word.to_string_lossy()).map(String::from).unwrap_or_default();
-    let launcher = launcher.iter().map(|word| quoted(word)).collect::<Vec<_>>().join(" ");
-    for name in COMPILERS {
-        let script = format!("#!/bin/sh\n[ -z \"${SCRATCH}\" ] || exec {launcher} \"$@\"\nexec {name} \"$@\"\n");
-        let write = || {
-            let mut file = tempfile::Builder::new().permissions(fs::Permissions::from_mode(0o755)).tempfile_in(bin)?;
-            file.write_all(script.as_bytes())?;
-            file.into_temp_path().persist(bin.join(name)).map_err(std::io::Error::from)
-        };
-        write().map_err(Error::at(&bin.join(name)))?;
-    }
-    fs::write(bin.join(".gitignore"), "*\n").map_err(Error::at(bin))
-}
-
 impl Instrumented {
-    /// `launcher` is a command that passes its further arguments to [`compile`].
+    /// `launcher` is a command that passes its further arguments to [`crate::compile`].
     pub fn run(command: &[String], root: &Path, launcher: &[OsString]) -> Result<Self, Error> {
         let scratch =
             tempfile::Builder::new().prefix("vouchsafe-").tempdir().map_err(Error::at(&std::env::temp_dir()))?;
-        let (dir, bin) = (scratch.path(), root.join(".vouchsafe-compilers"));
-        install_compilers(&bin, launcher)?;
-        let (log, source) = (dir.join(UNFINISHED), dir.join("unfinished.c"));
-        fs::write(&source, include_str!("../runtime/unfinished.c"))
-            .and_then(|()| fs::write(&log, ""))
-            .map_err(Error::at(dir))?;
-        ["objects", "profiles"].iter().try_for_each(|name| fs::create_dir(dir.join(name))).map_err(Error::at(dir))?;
-        output(Command::new(CLANG).args(["-O2", "-fPIC", "-c", "-o"]).args([dir.join(HOOKS), source]))?;
+        let (dir, log) = (scratch.path(), scratch.path().join(UNFINISHED));
+        let compilers = Compilers::install(
+            &root.join(".vouchsafe-compilers"),
+            dir,
+            launcher,
+            include_str!("../runtime/unfinished.c"),
+        )?;
+        compilers.add_flags(&Vec::from_iter(INSTRUMENT.split_whitespace().map(String::from)))?;
+        fs::write(&log, "").map_err(Error::at(dir))?;
+        [COPIES, "profiles"].iter().try_for_each(|name| fs::create_dir(dir.join(name))).map_err(Error::at(dir))?;
 
         let [program, arguments @ ..] = command else { return Err(Error::Failed("no command is given".to_owned())) };
-        let search_path = std::env::var_os("PATH").unwrap_or_default();
-        let search_path = std::env::join_paths([bin].into_iter().chain(std::env::split_paths(&search_path)));
-        let status = Command::new(program)
-            .args(arguments)
-            .env("PATH", search_path.map_err(|cause| Error::Failed(format!("{}: {cause}", root.display())))?)
-            .envs([("CC", "cc"), ("CCACHE_DISABLE", "1")])
-            .envs([(SCRATCH, dir.to_owned()), ("LLVM_PROFILE_FILE", dir.join("profiles/%m.profraw"))])
-            .status()
-            .map_err(Error::at(Path::new(program)))?;
+        let mut command = Command::new(program);
+        compilers.serve(command.args(arguments).env("LLVM_PROFILE_FILE", dir.join("profiles/%m.profraw")))?;
+        let status = command.status().map_err(Error::at(Path::new(program)))?;
         if !status.success() {
             return Err(Error::Failed(format!("`{program}` failed ({status}), and tests that fail count for nothing")));
         }
-        let (files, copies) = (files_in(&dir.join("profiles")), files_in(&dir.join("objects")));
+        let (files, copies) = (files_in(&dir.join("profiles")), files_in(&dir.join(COPIES)));
         let by_program = read_log(&log)?;
         // An earlier measurement may have built some of them.
         let ran = by_program.keys().filter(|program| program.is_absolute() && program.is_file());
@@ -130,31 +97,4 @@ fn unfinished(log: Log, copies: &[PathBuf]) -> Result<BTreeMap<String, u64>, Err
         }
     }
     Ok(all)
-}
-
-/// Does what a C compiler would with these arguments, but with instrumentation.
-pub fn compile(arguments: &[String]) -> Result<ExitStatus, Error> {
-    let scratch = PathBuf::from(std::env::var_os(SCRATCH).unwrap_or_default());
-    let has_input = arguments.iter().any(|word| !word.starts_with('-') || word == "-");
-    let links = has_input && !arguments.iter().any(|word| NO_LINK.contains(&word.as_str()));
-    let mut command = Command::new(CLANG);
-    // Stripping would take away the names of the functions that never returned.
-    let kept = for_clang(arguments)?.kept.into_iter().filter(|word| word != "-s");
-    command.args(kept).args(INSTRUMENT.split_whitespace());
-    if links {
-        command.arg("-Xlinker").arg(scratch.join(HOOKS));
-    }
-    let status = command.status().map_err(Error::at(Path::new(CLANG)))?;
-    let named = arguments.iter().rposition(|word| word.starts_with("-o")).map(|at| match &arguments[at][2..] {
-        "" => arguments.get(at + 1).map_or("", String::as_str),
-        joined => joined,
-    });
-    let program = Path::new(named.unwrap_or("a.out"));
-    if links && status.success() && program.is_file() {
-        // The command may well remove it before it ends.
-        let name = format!("-{}", program.file_name().unwrap_or_default().display());
-        let copy = tempfile::Builder::new().suffix(&name).disable_cleanup(true).tempfile_in(scratch.join("objects"));
-        copy.and_then(|copy| fs::copy(program, copy.path())).map_err(Error::at(program))?;
-    }
-    Ok(status)
 }

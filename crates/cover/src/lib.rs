@@ -1,6 +1,7 @@
 //! Measures the tests that the user already has, and stores what they reach for `gen` to build on.
 
 mod command;
+mod compilers;
 mod profile;
 mod store;
 
@@ -8,7 +9,8 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-pub use command::{Instrumented, compile};
+pub use command::Instrumented;
+pub use compilers::{Compilers, compile};
 pub use profile::{Profile, import};
 pub use store::{FileCounts, FunctionCounts, Measurements, NAME, RecordedDecision, Run, record};
 

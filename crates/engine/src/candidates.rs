@@ -18,11 +18,20 @@ pub(crate) struct Candidate {
     pub counters: Counters,
     pub stop: Ending,
     pub input: SavedInput,
+    /// The checks that it has only for the sake of mutants.
+    pub kept: Vec<String>,
 }
 
 impl Candidate {
     pub fn function(&self) -> FunctionId {
         self.observed.function.expect("a candidate calls one function")
+    }
+
+    pub fn keep(&mut self, keys: Vec<String>) {
+        self.script.keep(&keys);
+        self.kept.extend(keys);
+        self.kept.sort();
+        self.kept.dedup();
     }
 
     pub fn text(&self, comment: &[String], style: &Style) -> String {
@@ -42,16 +51,17 @@ pub(crate) enum Ending {
     Hangs,
 }
 
-/// For each input of one function, its test if C can spell one. `twin` is a build of the source with other line numbers.
+/// For each of the first `count` inputs of one function, its test if C can spell one. `twin` is a build of the source with other line numbers.
 pub(crate) fn candidates<'p>(
     writer: &Writer<'p>,
     machine: &mut Machine<'p>,
     twin: Option<&'p Image<'p>>,
     inputs: &[Input],
+    count: usize,
 ) -> Vec<Option<Candidate>> {
     let mut watched: BTreeMap<(u32, i64), Write> = BTreeMap::new();
     for input in inputs {
-        machine.run_recorded(input);
+        machine.run_briefly_recorded(input);
         watched.extend(
             machine
                 .record
@@ -88,11 +98,20 @@ pub(crate) fn candidates<'p>(
         };
         let vouchsafe_exec::Record { counters, executed, .. } = machine.record.take()?;
         let (name, function, reliance) = (String::new(), Some(function), machine.reliance());
-        let observed =
-            Observed { name, function, facts, executed, basis, reliance, credit: Credit::default(), is_new: true };
-        Some(Candidate { observed, script, counters, stop, input: SavedInput::of(machine) })
+        let observed = Observed {
+            name,
+            function,
+            facts,
+            executed,
+            basis,
+            reliance,
+            credit: Credit::default(),
+            is_new: true,
+            purpose: Vec::new(),
+        };
+        Some(Candidate { observed, script, counters, stop, input: SavedInput::of(machine), kept: Vec::new() })
     };
-    inputs.iter().map(candidate).collect()
+    inputs[..count].iter().map(candidate).collect()
 }
 
 /// Which candidates may stay. llvm-cov subtracts counts, so after a call that does not return it can show a branch

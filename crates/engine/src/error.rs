@@ -14,6 +14,8 @@ pub enum Error {
     Suite(#[from] vouchsafe_c_suite::Error),
     #[error(transparent)]
     Cover(#[from] vouchsafe_cover::Error),
+    #[error(transparent)]
+    Mutate(#[from] vouchsafe_mutate::Error),
     #[error("{file} defines no function named `{name}`")]
     NoSuchFunction { file: String, name: String },
     #[error("cannot read {0}: {1}")]

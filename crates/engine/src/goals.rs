@@ -100,13 +100,24 @@ impl Judge<'_> {
     fn rank(&self, candidate: usize, function: FunctionId) -> impl Ord + use<> {
         let candidate = &self.candidates[candidate];
         let is_elsewhere = candidate.function != Some(function);
-        (candidate.credit, candidate.reliance, candidate.basis, is_elsewhere, candidate.is_new, candidate.facts.len())
+        (
+            candidate.credit,
+            candidate.reliance,
+            !candidate.purpose.is_empty(),
+            candidate.basis,
+            is_elsewhere,
+            candidate.is_new,
+            candidate.facts.len(),
+        )
     }
 
     fn note(&mut self, fact: Fact, candidate: usize) {
         let function = fact.function(self.program);
         let Shown { count, best } = self.shown.get(&fact).copied().unwrap_or(Shown { count: 0, best: candidate });
-        let count = count + usize::from(self.candidates[candidate].function == Some(function));
+        let count = count
+            + usize::from(
+                self.candidates[candidate].function == Some(function) && self.candidates[candidate].purpose.is_empty(),
+            );
         self.shown
             .insert(fact, Shown { count, best: std::cmp::min_by_key(best, candidate, |&it| self.rank(it, function)) });
     }

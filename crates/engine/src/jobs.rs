@@ -34,13 +34,18 @@ pub(crate) struct Job<'p> {
     pub recalled: Vec<Input>,
 }
 
+pub(crate) fn seed_for(seed: u64, function: &str) -> u64 {
+    let digest = Sha256::new().chain_update(seed.to_le_bytes()).chain_update(function).finalize();
+    digest.iter().fold(0, |seed, &byte| seed << 8 | u64::from(byte))
+}
+
 impl<'p> Job<'p> {
     pub fn new(subject: FunctionSubject<'p>, seed: u64, saved: &Saved) -> Self {
         let (function, image) = (subject.function(), subject.machine.image);
         let (definition, is_through_api) = (&image.program.functions[function], subject.machine.inputs.is_through_api);
-        let digest = Sha256::new().chain_update(seed.to_le_bytes()).chain_update(&definition.name).finalize();
+
         let weight = subject.open_goals() as f64 + 8.0;
-        let mut explorer = Explorer::new(subject, digest.iter().fold(0, |seed, &byte| seed << 8 | u64::from(byte)));
+        let mut explorer = Explorer::new(subject, seed_for(seed, &definition.name));
         let inputs = saved.get(&function).into_iter().flat_map(|memo| memo.all_inputs());
         let recall = |saved: &crate::memo::SavedInput| {
             let input = explorer.subject.machine.restore(&saved.0);

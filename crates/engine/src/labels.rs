@@ -61,6 +61,7 @@ fn claims<'p>(program: &Program, goals: &[SourceGoal<'p>], tests: usize) -> Vec<
 }
 
 /// Names the candidates, which are the first tests of the judgement, and puts them in the order of what they are for.
+/// One that has a name gets its function's before it.
 pub(crate) fn name(
     program: &Program,
     goals: &[SourceGoal],
@@ -70,11 +71,18 @@ pub(crate) fn name(
     let mains = claims(program, goals, candidates.len()).into_iter().map(|claims| claims.first().copied());
     let mut ordered: Vec<_> = candidates.into_iter().zip(mains).collect();
     ordered.sort_by_key(|(candidate, main)| {
-        (candidate.function(), main.map(|it| (it.source.line, it.source.column, it.value == Some(false))))
+        let is_extra = !candidate.observed.purpose.is_empty();
+        (
+            candidate.function(),
+            is_extra,
+            main.filter(|_| !is_extra).map(|it| (it.source.line, it.source.column, it.value == Some(false))),
+        )
     });
     let named = |(mut candidate, main): (Candidate, Option<Claim>)| {
-        let what =
-            main.map(|claim| slug(&claim.source.text, claim.value.unwrap_or(true))).filter(|slug| !slug.is_empty());
+        let own = Some(candidate.observed.name.clone()).filter(|name| !name.is_empty());
+        let what = own
+            .or(main.map(|claim| slug(&claim.source.text, claim.value.unwrap_or(true))))
+            .filter(|slug| !slug.is_empty());
         let base = format!("{}_{}", program.functions[candidate.function()].name, what.as_deref().unwrap_or("runs"));
         candidate.observed.name = unique(&mut taken, &base);
         candidate
@@ -127,6 +135,9 @@ pub(crate) fn comments(program: &Program, file: &str, goals: &[SourceGoal], test
             };
             format!("{file}:{}{}{verdict}", claim.source.line, quoted(claim.source))
         };
+        if !test.purpose.is_empty() {
+            return test.purpose.clone();
+        }
         let mut comment: Vec<String> = claims.iter().map(line).collect();
         comment.dedup();
         if comment.len() > MOST_CLAIMS {

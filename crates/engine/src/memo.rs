@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
-use vouchsafe_exec::Machine;
+use vouchsafe_exec::{Machine, Reliance};
 
-use crate::Settings;
+use crate::{Settings, Strength};
 
 pub(crate) const NAME: &str = "vouchsafe-inputs.json";
 pub(crate) const FORMAT: u32 = 1;
@@ -17,6 +17,9 @@ const THROUGH_API: &str = "api ";
 pub(crate) struct Memo {
     pub format: u32,
     pub settings: Settings,
+    /// What came of the settings' own.
+    #[serde(default)]
+    pub strength: Option<Strength>,
     /// The functions that the suite is limited to; empty for all.
     pub only: Vec<String>,
     /// The `vouchsafe.toml` that the user named. Paths start from the suite's folder.
@@ -48,6 +51,12 @@ pub(crate) struct TestMemo {
     pub code: String,
     pub arrangement: String,
     pub input: SavedInput,
+    /// The checks that it has only for the sake of mutants.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub kept: Vec<String>,
+    /// Its comment, if it is there for boundaries or mutants.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub purpose: Vec<String>,
 }
 
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -57,6 +66,14 @@ impl SavedInput {
     /// That of the machine's last recorded run.
     pub fn of(machine: &Machine) -> Self {
         Self(format!("{}{}", if machine.inputs.is_through_api { THROUGH_API } else { "" }, machine.saved_input()))
+    }
+
+    pub fn reliance(&self) -> Reliance {
+        match () {
+            () if self.0.contains("!stubbed=1") => Reliance::SameFileStub,
+            () if self.0.contains("!overlong=1") => Reliance::OverlongBuffer,
+            () => Reliance::Nothing,
+        }
     }
 
     pub fn is_through_api(&self) -> bool {

@@ -19,6 +19,8 @@ pub(crate) struct Observed {
     pub credit: Credit,
     /// This run of vouchsafe found it.
     pub is_new: bool,
+    /// If it is there for boundaries or mutants, the lines of a comment that says so.
+    pub purpose: Vec<String>,
 }
 
 impl Observed {
@@ -26,6 +28,6 @@ impl Observed {
     pub fn hand_written(name: &str, function: Option<FunctionId>, credit: Credit) -> Self {
         let (name, facts, executed) = (name.to_owned(), Vec::new(), BTreeMap::new());
         let (basis, reliance) = (Basis::HandWritten, Reliance::Nothing);
-        Self { name, function, facts, executed, basis, reliance, credit, is_new: false }
+        Self { name, function, facts, executed, basis, reliance, credit, is_new: false, purpose: Vec::new() }
     }
 }

@@ -19,6 +19,15 @@ pub enum Isolate {
     Always,
 }
 
+/// What a suite aims at. Each includes those before it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Strength {
+    Coverage,
+    Boundaries,
+    Mutants,
+}
+
 /// How tests are searched for. A suite remembers them.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Settings {
@@ -27,6 +36,9 @@ pub struct Settings {
     pub seed: u64,
     pub isolate: Isolate,
     pub criterion: Criterion,
+    /// `None` for mutants, unless tests that vouchsafe cannot run are measured: they may well kill those.
+    #[serde(default)]
+    pub strength: Option<Strength>,
     /// No test may fill a struct, set a variable or call a static function.
     pub through_api: bool,
     /// Prove nothing and never stall, so that a search can check what another run proved.
@@ -37,15 +49,24 @@ pub struct Settings {
 
 impl Default for Settings {
     fn default() -> Self {
-        let (isolate, criterion) = Default::default();
-        Self { budget: 2.0, seed: 0, isolate, criterion, through_api: false, search_only: false, all_findings: false }
+        let (isolate, criterion, strength) = Default::default();
+        Self {
+            budget: 2.0,
+            seed: 0,
+            isolate,
+            criterion,
+            strength,
+            through_api: false,
+            search_only: false,
+            all_findings: false,
+        }
     }
 }
 
 impl Settings {
     /// Whether tests that were found with `earlier` are still of the kind that is asked for.
     pub(crate) fn suits_tests_of(self, earlier: Self) -> bool {
-        self == Self { budget: self.budget, all_findings: self.all_findings, ..earlier }
+        self == Self { budget: self.budget, all_findings: self.all_findings, strength: self.strength, ..earlier }
     }
 }
 
@@ -104,6 +125,7 @@ pub enum Stage {
     Reading,
     Searching,
     Minimising,
+    Strengthening,
     Confirming,
 }
 

@@ -27,7 +27,7 @@ use crate::review::{Change, ChangeKind, Reviewed, Reviewer, UNMEASURED};
 use crate::schedule::{Brief, Scheduler};
 use crate::tables::{self, Tabulated};
 use crate::verdicts::{Hindsight, Knowledge, Verdicts};
-use crate::{Error, Options, Progress, Stage, assumptions, digests, existing, labels, replay, select};
+use crate::{Error, Options, Progress, Stage, Strength, assumptions, digests, existing, labels, replay, select};
 
 /// The interpreter recurses as the code under test does.
 const STACK_BYTES: usize = 32 << 20;
@@ -43,6 +43,8 @@ pub struct Generated {
     pub gcc_skipped: Option<String>,
     /// What became of the tests of a suite that was there. `None` if all are new.
     pub changes: Option<Vec<Change>>,
+    /// Why it has no tests for boundaries and mutants, if it should have.
+    pub weak_because: Option<String>,
     /// Nothing that the suite rests on had changed, so nothing was done.
     pub was_up_to_date: bool,
     /// The runs of `cover` that are of an earlier text of the source.
@@ -54,9 +56,18 @@ pub struct Generated {
 fn unchanged(past: &mut Past, options: &Options) -> Result<Option<Generated>, Error> {
     let is_up_to_date = past.is_up_to_date(options)?;
     let Some(results) = past.results.take_if(|_| is_up_to_date) else { return Ok(None) };
-    let (left_alone, gcc_skipped, stale_runs) = Default::default();
+    let (left_alone, gcc_skipped, weak_because, stale_runs) = Default::default();
     let (changes, headers) = (Some(Vec::new()), past.headers()?);
-    Ok(Some(Generated { results, left_alone, gcc_skipped, changes, was_up_to_date: true, stale_runs, headers }))
+    Ok(Some(Generated {
+        results,
+        left_alone,
+        gcc_skipped,
+        weak_because,
+        changes,
+        was_up_to_date: true,
+        stale_runs,
+        headers,
+    }))
 }
 
 /// What [`generate`] would give, if it would have nothing to do.
@@ -64,8 +75,13 @@ pub fn cached(options: &Options) -> Result<Option<Generated>, Error> {
     unchanged(&mut Past::open(&options.out)?, options)
 }
 
+/// `jobs` is 0 for one on each core.
+pub fn threads(jobs: usize) -> Result<rayon::ThreadPool, Error> {
+    Ok(rayon::ThreadPoolBuilder::new().num_threads(jobs).stack_size(STACK_BYTES).build()?)
+}
+
 pub fn generate(options: &Options, progress: &dyn Progress) -> Result<Generated, Error> {
-    let threads = rayon::ThreadPoolBuilder::new().num_threads(options.jobs).stack_size(STACK_BYTES).build()?;
+    let threads = threads(options.jobs)?;
     let mut attempts = 1..MOST_ATTEMPTS;
     loop {
         match threads.install(|| attempt(options, progress)) {
@@ -144,7 +160,7 @@ pub(crate) fn subjects(program: &Program, names: &[String], source: &Path) -> Re
 
 pub(crate) struct Pipeline<'a> {
     pub options: &'a Options,
-    progress: &'a dyn Progress,
+    pub progress: &'a dyn Progress,
     pub loaded: &'a Loaded,
     pub program: &'a Program,
     pub intent: &'a Intent,
@@ -181,6 +197,11 @@ impl Inheritance {
 
     pub fn trial_ran(&self) -> bool {
         self.trial.is_some()
+    }
+
+    /// The promised tests after some others.
+    fn after<'a>(&'a self, new: &'a [Candidate], rewritten: &'a [Candidate]) -> Vec<&'a Observed> {
+        new.iter().chain(rewritten).map(|it| &it.observed).chain(self.promised()).collect()
     }
 
     /// With the tests that would count if they passed, or were there.
@@ -224,9 +245,17 @@ impl<'a> Pipeline<'a> {
             proved: &proved,
             saved: &saved,
         };
-        let (mut jobs, stand_ins) = Scheduler { image: images.0, proving: &proving, settings, brief, progress }
-            .search(&Vec::from_iter(self.functions.iter().copied()));
-        let mut proposed = self.propose(&mut jobs, &shown, &inherited, rewritten, &past, &writer, images.1);
+        let scheduler = Scheduler { image: images.0, proving: &proving, settings, brief, progress };
+        let ((mut jobs, stand_ins), probed) = rayon::join(
+            || scheduler.search(&Vec::from_iter(self.functions.iter().copied())),
+            || self.probed(&inherited.searched, &hindsight),
+        );
+        let (weak_because, mut probed) = (probed.as_ref().err().map(ToString::to_string), probed.ok().flatten());
+        let mut new = self.propose(&mut jobs, &shown, (&rewritten, &inherited), (&writer, images.1));
+        if let Some(probed) = &mut probed {
+            self.strengthen(probed, &mut new, (&rewritten, &inherited), &mut jobs, (&writer, images.1));
+        }
+        let mut proposed = self.named(new, rewritten, &inherited, &past);
         let findings = Findings::gather(program, file, &mut jobs, &writer, settings);
         assumptions::refuse_disproved(self.intent, &findings)?;
 
@@ -241,9 +270,19 @@ impl<'a> Pipeline<'a> {
 
         let counted: Vec<&Observed> = confirmed.iter().map(|it| &it.observed).chain(inherited.counted()).collect();
         let (knowledge, judgement) = (Knowledge::new(program, &jobs, settings.through_api), self.judge(&counted));
-        let Verdicts { mut goals, proofs, refutations } = knowledge.verdicts(file, &judgement.goals, &counted);
+        let mut verdicts = knowledge.verdicts(file, &judgement.goals, &counted);
+        self.explain_open(&mut verdicts.goals, &counted, &inherited, &hindsight);
+        if let Some(probed) = probed {
+            let new =
+                confirmation.iter().map(|it| (it, confirmed.iter().map(|it| it.observed.name.as_str()).collect()));
+            let old = inherited
+                .trial
+                .iter()
+                .map(|it| (&it.rerun.confirmation, inherited.counted().map(|it| it.name.as_str()).collect()));
+            self.judge_boundaries(probed, &Vec::from_iter(new.chain(old)), &counted, &mut verdicts)?;
+        }
+        let Verdicts { mut goals, proofs, refutations } = verdicts;
         disagreements.extend(refutations);
-        self.explain_open(&mut goals, &counted, &inherited, &hindsight);
         assumptions::note_breaches(self.intent, program, &findings, &mut goals);
         self.intent.justify(&mut goals)?;
         let reproductions = confirmation.as_ref().map_or(&[][..], |confirmation| &confirmation.findings);
@@ -265,7 +304,16 @@ impl<'a> Pipeline<'a> {
         let Written { left_alone, .. } = self.store(&draft, past.suite.take(), &mut results, memo, proofs)?;
         let headers = self.loaded.headers.iter().map(|header| (header.path.clone(), header.context.clone())).collect();
         let stale_runs = self.measured.iter().filter(|run| !run.is_current).map(|run| run.about.name.clone()).collect();
-        Ok(Generated { results, left_alone, gcc_skipped, changes, was_up_to_date: false, stale_runs, headers })
+        Ok(Generated {
+            results,
+            left_alone,
+            gcc_skipped,
+            weak_because,
+            changes,
+            was_up_to_date: false,
+            stale_runs,
+            headers,
+        })
     }
 
     /// Runs the tests that are there, and works out which functions need more.
@@ -315,7 +363,13 @@ impl<'a> Pipeline<'a> {
             }
         }
         let has_more_time = past.memo.as_ref().is_some_and(|memo| options.settings.budget > memo.settings.budget);
-        let mut inherited = Inheritance { reviewed, trial, runs, unsettled: affected, searched: BTreeSet::new() };
+        let is_stronger = past.memo.as_ref().is_some_and(|memo| memo.strength.is_some_and(|old| self.strength() > old));
+        let unsettled = if is_stronger || (has_more_time && self.strength() > Strength::Coverage) {
+            self.functions.clone()
+        } else {
+            affected
+        };
+        let mut inherited = Inheritance { reviewed, trial, runs, unsettled, searched: BTreeSet::new() };
         let known: Vec<_> =
             inherited.promised().chain(inherited.reviewed.rewritten.iter().map(|it| &it.observed)).collect();
         let unmet = self.judge(&known).goals.into_iter().filter(|goal| goal.met_by.is_empty());
@@ -326,38 +380,49 @@ impl<'a> Pipeline<'a> {
         Ok(inherited)
     }
 
-    /// The rewritten tests, and new ones under new names.
-    #[expect(clippy::too_many_arguments, reason = "each is the result of an earlier step")]
+    /// What the suite aims at.
+    pub fn strength(&self) -> Strength {
+        let usual = if self.measured.is_empty() { Strength::Mutants } else { Strength::Coverage };
+        self.options.settings.strength.unwrap_or(usual)
+    }
+
+    /// The tests that add to what is `shown`.
     fn propose(
         &self,
         jobs: &mut [Job<'a>],
         shown: &BTreeSet<Fact>,
-        inherited: &Inheritance,
-        rewritten: Vec<Candidate>,
-        past: &Past,
-        writer: &Writer<'a>,
-        twin: Option<&'a Image<'a>>,
+        (rewritten, inherited): (&[Candidate], &Inheritance),
+        (writer, twin): (&Writer<'a>, Option<&'a Image<'a>>),
     ) -> Vec<Candidate> {
         self.progress.start(Stage::Minimising, jobs.len());
         let inputs = select::select(jobs, self.program, self.options.settings, shown, self.progress);
         let mut new = Vec::new();
         for (job, inputs) in jobs.iter_mut().zip(&inputs) {
-            new.extend(candidates(writer, &mut job.explorer.subject.machine, twin, inputs).into_iter().flatten());
+            new.extend(
+                candidates(writer, &mut job.explorer.subject.machine, twin, inputs, inputs.len()).into_iter().flatten(),
+            );
             job.explorer.rest();
         }
-        let old = || rewritten.iter().map(|it| &it.observed).chain(inherited.promised());
-        let goals_with = |new: &[Candidate]| {
-            self.judge(&[Vec::from_iter(new.iter().map(|it| &it.observed)), old().collect()].concat()).goals
-        };
-        if old().next().is_some() {
-            let goals = goals_with(&new);
-            new = select::without_spares(new, &goals);
+        if rewritten.is_empty() && inherited.promised().next().is_none() {
+            return new;
         }
+        let goals = self.judge(&inherited.after(&new, rewritten)).goals;
+        select::without_spares(new, &goals)
+    }
+
+    /// The rewritten tests, and the new ones under new names.
+    fn named(
+        &self,
+        new: Vec<Candidate>,
+        rewritten: Vec<Candidate>,
+        inherited: &Inheritance,
+        past: &Past,
+    ) -> Vec<Candidate> {
+        let (old, goals) = (inherited.after(&[], &rewritten), self.judge(&inherited.after(&new, &rewritten)).goals);
         let rows = self.tabulated.tables.rows.iter().map(|row| &row.test.name);
         let approved = past.approvals.0.iter().map(|approval| &approval.test);
-        let taken = old().map(|it| &it.name).chain(inherited.reviewed.staying.keys()).chain(rows).chain(approved);
-        let (goals, taken) = (goals_with(&new), taken.cloned().collect());
-        let new = labels::name(self.program, &goals, new, taken);
+        let taken = old.iter().map(|it| &it.name).chain(inherited.reviewed.staying.keys()).chain(rows).chain(approved);
+        let new = labels::name(self.program, &goals, new, taken.cloned().collect());
         rewritten.into_iter().chain(new).collect()
     }
 

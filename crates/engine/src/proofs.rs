@@ -142,6 +142,7 @@ fn note(subject: &mut FunctionSubject, answers: &mut Answers, target: Target, an
         _ if answer.is_err() => {}
         Target::Branch(mark) => subject.give_up(mark),
         Target::Pair { decision, index } => subject.give_up_pair(decision, index),
+        Target::Probe(_) => {}
     }
     answers.insert(target, answer);
 }

@@ -40,9 +40,13 @@ pub(crate) fn replay<'p>(
             machine.allow_all(stand_ins.clone(), settings.isolate == Isolate::Always);
         }
         let inputs: Vec<_> = tests.iter().map(|(_, test)| machine.restore(&test.input.0)).collect();
-        for ((name, _), candidate) in tests.into_iter().zip(candidates(writer, &mut machine, twin, &inputs)) {
+        for ((name, memo), candidate) in
+            tests.into_iter().zip(candidates(writer, &mut machine, twin, &inputs, inputs.len()))
+        {
             let Some(mut candidate) = candidate else { continue };
             (candidate.observed.name, candidate.observed.is_new) = (name.to_owned(), false);
+            candidate.observed.purpose.clone_from(&memo.purpose);
+            candidate.keep(memo.kept.clone());
             replays.insert(name.to_owned(), candidate);
         }
     }

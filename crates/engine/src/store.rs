@@ -45,7 +45,17 @@ impl Pipeline<'_> {
         let new = confirmed.iter().map(|it| {
             let code = code_digest(it.text(&[], &self.style).as_bytes());
             let arrangement = short(it.script.arrangement());
-            (it.function(), it.observed.name.clone(), TestMemo { code, arrangement, input: it.input.clone() })
+            (
+                it.function(),
+                it.observed.name.clone(),
+                TestMemo {
+                    code,
+                    arrangement,
+                    input: it.input.clone(),
+                    kept: it.kept.clone(),
+                    purpose: it.observed.purpose.clone(),
+                },
+            )
         });
         for (function, name, test) in kept.chain(new) {
             functions.entry(function).and_modify(|memo| _ = memo.tests.insert(name, test));
@@ -89,6 +99,7 @@ impl Pipeline<'_> {
         Memo {
             format: memo::FORMAT,
             settings: self.options.settings,
+            strength: Some(self.strength()),
             only: past.only(self.options),
             config: self.options.config.clone(),
             stamp: if is_settled { self.stamp.clone() } else { String::new() },

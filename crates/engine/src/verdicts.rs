@@ -38,6 +38,7 @@ pub(crate) struct Verdicts {
 fn marks_of(target: Target) -> Vec<Mark> {
     match target {
         Target::Branch(mark) => vec![mark],
+        Target::Probe(_) => Vec::new(),
         Target::Pair { decision, index } => {
             [false, true].map(|value| Mark::Condition { decision, index, value }).to_vec()
         }
@@ -151,7 +152,7 @@ impl<'a, 'p> Knowledge<'a, 'p> {
             let (kind, outcome) = match goal.target {
                 Target::Branch(Mark::Condition { value, .. }) => (GoalKind::Branch, Some(value)),
                 Target::Branch(Mark::Arm(_)) => (GoalKind::Branch, None),
-                Target::Pair { .. } => (GoalKind::Condition, None),
+                _ => (GoalKind::Condition, None),
             };
             let verdict = self.verdict(goal, tests, &mut verdicts);
             let credits = goal.met_by.iter().map(|&test| tests[test].credit);
@@ -165,6 +166,7 @@ impl<'a, 'p> Knowledge<'a, 'p> {
                 kind,
                 text: source.text.clone(),
                 outcome,
+                side: None,
                 in_macro: source.in_macro.clone(),
                 possibly_dead: matches!(goal.target, Target::Branch(mark) if self.possibly_dead.contains(&mark)),
                 verdict,
@@ -181,7 +183,7 @@ fn ids(program: &Program, goals: &[SourceGoal]) -> Vec<String> {
         let what = match goal.target {
             Target::Branch(Mark::Condition { value, .. }) => value.to_string(),
             Target::Branch(Mark::Arm(_)) => "taken".to_owned(),
-            Target::Pair { .. } => "pair".to_owned(),
+            _ => "pair".to_owned(),
         };
         let function = &program.functions[goal.function].name;
         let stem = format!("{function}:{}:{what}", digest(&goal.source.text.replace(' ', "")));
@@ -191,23 +193,37 @@ fn ids(program: &Program, goals: &[SourceGoal]) -> Vec<String> {
 }
 
 /// What the last run made of the goals that are still there.
-pub(crate) struct Hindsight(BTreeMap<Target, (FunctionId, Verdict)>);
+pub(crate) struct Hindsight {
+    verdicts: BTreeMap<Target, (FunctionId, Verdict)>,
+    /// The ids of the boundaries that were open.
+    unproved: BTreeSet<String>,
+}
 
 impl Hindsight {
     pub fn new(results: Option<&Results>, program: &Program, goals: &[SourceGoal]) -> Self {
         let old: BTreeMap<_, _> =
             results.iter().flat_map(|it| &it.goals).map(|goal| (&goal.id, &goal.verdict)).collect();
         let known = |(goal, id): (&SourceGoal, String)| Some((goal.target, (goal.function, (*old.get(&id)?).clone())));
-        Self(goals.iter().zip(ids(program, goals)).filter_map(known).collect())
+        let open = results.iter().flat_map(|it| &it.goals).filter(|it| {
+            it.kind == GoalKind::Boundary && matches!(it.verdict, Verdict::Open { .. } | Verdict::Justified { .. })
+        });
+        Self {
+            verdicts: goals.iter().zip(ids(program, goals)).filter_map(known).collect(),
+            unproved: open.map(|goal| goal.id.clone()).collect(),
+        }
+    }
+
+    pub fn was_unproved(&self, boundary: &str) -> bool {
+        self.unproved.contains(boundary)
     }
 
     fn open_reason(&self, target: Target) -> Option<&str> {
-        if let (_, Verdict::Open { reason }) = self.0.get(&target)? { Some(reason) } else { None }
+        if let (_, Verdict::Open { reason }) = self.verdicts.get(&target)? { Some(reason) } else { None }
     }
 
     /// Whether a test met it, or would have.
     pub fn was_met(&self, target: Target) -> bool {
-        matches!(self.0.get(&target), Some((_, Verdict::Covered { .. })))
+        matches!(self.verdicts.get(&target), Some((_, Verdict::Covered { .. })))
             || self.open_reason(target).is_some_and(|reason| [DELETED, FAILING, UNMEASURED].contains(&reason))
     }
 
@@ -227,7 +243,7 @@ impl Hindsight {
                 Verdict::Covered { .. } | Verdict::Open { .. } | Verdict::Justified { undefined: None, .. }
             )
         };
-        self.0
+        self.verdicts
             .iter()
             .filter(|(_, (function, verdict))| is_chosen(*function) && is_proved(verdict))
             .map(|it| *it.0)
@@ -235,6 +251,6 @@ impl Hindsight {
     }
 }
 
-fn digest(text: &str) -> String {
+pub(crate) fn digest(text: &str) -> String {
     format!("{:.8x}", Sha256::digest(text))
 }

@@ -34,6 +34,8 @@ pub struct Coverage {
     pub branches: Tally,
     /// In the form of MC/DC that the results name.
     pub conditions: Tally,
+    #[serde(default)]
+    pub boundaries: Tally,
     /// The conditions that have a pair of tests, in each form.
     pub unique_cause: Share,
     pub masking: Share,
@@ -95,6 +97,7 @@ impl Coverage {
         Self {
             branches: Tally::of(goals, GoalKind::Branch),
             conditions: Tally::of(goals, GoalKind::Condition),
+            boundaries: Tally::of(goals, GoalKind::Boundary),
             unique_cause: conditions().map(|condition| condition.unique_cause.is_some()).collect(),
             masking: conditions().map(|condition| condition.masking.is_some()).collect(),
             statements: reached(statements),

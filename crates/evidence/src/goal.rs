@@ -12,6 +12,29 @@ pub enum GoalKind {
     Branch,
     /// A pair of evaluations in which a condition alone decides.
     Condition,
+    /// A comparison at its limit, or just beside it.
+    Boundary,
+}
+
+/// How the left side of a comparison stands to its right.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Side {
+    /// By one.
+    Below,
+    At,
+    /// By one.
+    Above,
+}
+
+impl Side {
+    pub fn words(self) -> &'static str {
+        match self {
+            Self::Below => "is just below its limit",
+            Self::At => "is at its limit",
+            Self::Above => "is just above its limit",
+        }
+    }
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
@@ -27,6 +50,9 @@ pub struct Goal {
     /// The value that a branch goal wants of its condition.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub outcome: Option<bool>,
+    /// What a boundary goal wants of its comparison.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub side: Option<Side>,
     #[serde(default, rename = "macro", skip_serializing_if = "Option::is_none")]
     pub in_macro: Option<String>,
     /// It lies in a static function, and it is proved that no call in the file meets it.

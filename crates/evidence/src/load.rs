@@ -1,6 +1,7 @@
 //! Reads `results.json`, and refuses one that does not bear out its own claims.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
+use std::path::Path;
 
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
@@ -25,6 +26,14 @@ pub enum Unreadable {
 pub fn text_digest(file: &[u8]) -> String {
     let text = file.strip_prefix(BYTE_ORDER_MARK).unwrap_or(file);
     format!("{:x}", text.split(|&byte| byte == b'\r').fold(Sha256::new(), Digest::chain_update).finalize())
+}
+
+/// The first of some files below `dir` that no longer has its digest.
+pub fn changed_file<'a>(digests: &'a BTreeMap<String, String>, dir: &Path) -> Option<&'a String> {
+    let has_changed = |(name, then): &(&String, &String)| {
+        std::fs::read(dir.join(name)).ok().is_none_or(|text| text_digest(&text) != **then)
+    };
+    digests.iter().find(has_changed).map(|(name, _)| name)
 }
 
 fn inconsistent(place: String, cause: impl Into<String>) -> Result<(), Unreadable> {

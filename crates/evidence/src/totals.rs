@@ -2,7 +2,7 @@
 
 use std::ops::Add;
 
-use crate::{Coverage, LlvmCov, Share, Tally};
+use crate::{Coverage, LlvmCov, Score, Share, Tally};
 
 macro_rules! add_by_field {
     ($type:ident: $($field:ident),+) => {
@@ -18,7 +18,8 @@ macro_rules! add_by_field {
 
 add_by_field!(Share: covered, total);
 add_by_field!(Tally: total, covered, infeasible, undefined, assumed, justified, open, by_requirements, by_hand_written);
-add_by_field!(Coverage: branches, conditions, unique_cause, masking, statements, statements_by_requirements, calls, functions);
+add_by_field!(Coverage: branches, conditions, boundaries, unique_cause, masking, statements, statements_by_requirements, calls, functions);
+add_by_field!(Score: killed, survived, unreached, equivalent);
 add_by_field!(LlvmCov: branches, branches_covered, conditions, conditions_covered);
 
 impl Share {

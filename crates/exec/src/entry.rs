@@ -82,6 +82,9 @@ impl<'p> Machine<'p> {
             }
         }
         let ending = self.invoke(request).map(drop);
+        if ending.is_ok() && self.probes.may_set_more {
+            self.read_the_rest()?;
+        }
         if ending == Err(Stop::OutOfPatience) && self.plan.is_endless {
             let last_call = self.inputs.switch(Source::LastCall);
             let numbers = (1..=3).map(|later| u64::from(self.calls_at_novelty + later));

@@ -273,7 +273,7 @@ impl<'p> Machine<'p> {
     pub fn marks_of(&self, edge: Edge) -> &'p [Mark] {
         match self.edge_owners[edge as usize] {
             EdgeOwner::Program(edge) => self.image.marks_of(edge),
-            EdgeOwner::Aside(_) | EdgeOwner::Choice { .. } => &[],
+            _ => &[],
         }
     }
 

@@ -47,7 +47,7 @@ impl<'p> Machine<'p> {
     #[inline(always)]
     fn note_run(&mut self, function: FunctionId, run: std::ops::Range<Pc>) {
         self.trace.work += run.len() as u64;
-        if let Some(record) = &mut self.record {
+        if let Some(record) = self.record.as_mut().filter(|record| !record.is_brief) {
             record.executed.entry(function).or_default().extend(run);
         }
     }
@@ -144,7 +144,7 @@ impl<'p> Machine<'p> {
                     jump!(table.targets[way as usize])
                 }
                 Inst::Count { counter } => {
-                    if let Some(record) = &mut self.record {
+                    if let Some(record) = self.record.as_mut().filter(|record| !record.is_brief) {
                         record.counters.entry(function).or_insert_with(|| vec![0; body.counters as usize])
                             [counter as usize] += 1;
                     }

@@ -14,7 +14,7 @@ use crate::entry::Plan;
 use crate::inputs::Restoring;
 use crate::lengths::{Extent, Limit};
 use crate::memory::Memory;
-use crate::{Fault, Handle, Image, Inputs, ObjectId, Place, Record, Source, StandIns, Stop};
+use crate::{Fault, Handle, Image, Inputs, ObjectId, Place, Probes, Record, Source, StandIns, Stop};
 
 pub(crate) type Step<'p, T = ()> = Result<T, Stop<'p>>;
 
@@ -37,6 +37,8 @@ pub(crate) enum EdgeOwner {
     Program(u32),
     /// This way of a fork in a library function or a check.
     Aside(u32),
+    /// Way 1 infects the probe of a mutant or a boundary, and way 0 only reaches it.
+    Probe { probe: u32, way: u32 },
     /// This way of a choice between calls.
     Choice { way: u32, ways: u32 },
 }
@@ -60,6 +62,7 @@ pub struct Machine<'p> {
     pub image: &'p Image<'p>,
     pub program: &'p Program,
     pub inputs: Inputs<'p>,
+    pub probes: Probes,
     pub(crate) plan: Plan,
     pub(crate) liberties: Liberties,
     pub(crate) edge_owners: Vec<EdgeOwner>,
@@ -116,6 +119,7 @@ impl<'p> Machine<'p> {
             image,
             program: image.program,
             inputs: Inputs::new(image, function),
+            probes: Probes::default(),
             plan: Plan::new(image, function),
             liberties: Liberties::default(),
             edge_owners: Vec::new(),
@@ -184,6 +188,12 @@ impl<'p> Machine<'p> {
         self.run(input, Patience::Long);
     }
 
+    /// The same without the counters and the instructions, which take long.
+    pub fn run_briefly_recorded(&mut self, input: &Input) {
+        self.record = Some(Record { is_brief: true, ..Record::default() });
+        self.run(input, Patience::Long);
+    }
+
     pub(crate) fn run(&mut self, input: &Input, patience: Patience) {
         self.trace.clear();
         self.memory.clear();
@@ -199,6 +209,7 @@ impl<'p> Machine<'p> {
         (self.stub_calls, self.calls_at_novelty, self.token_rest, self.culprits, self.has_exposed_address) =
             Default::default();
         self.limits = if patience == Patience::Short { SHORT } else { LONG };
+        self.limits.work = self.probes.trial.as_ref().map_or(self.limits.work, |trial| trial.work);
         self.settings.resize(self.inputs.vars.len(), None);
         input.settings().iter().for_each(|&(var, word)| self.settings[var.index()] = Some(word));
         self.stop = None;

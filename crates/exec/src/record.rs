@@ -66,7 +66,7 @@ pub enum Argument {
     },
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct RecordedCall {
     pub call: StubCall,
     pub arguments: Vec<Argument>,
@@ -89,11 +89,15 @@ pub struct Record {
     /// What stubs of the file's own functions write through their parameters.
     pub replayed_writes: Vec<(StubCall, u8, u64)>,
     pub writes: Vec<Write>,
+    /// The addresses of the inputs that only a mutant uses.
+    pub also: Vec<u64>,
     /// How many of the writes and of the calls are those of the public calls that build the state.
     pub prepared_writes: usize,
     pub prepared_calls: usize,
     /// The address of the result.
     pub result: Option<u64>,
+    /// It goes without the counters and the instructions.
+    pub(crate) is_brief: bool,
     pub counters: BTreeMap<FunctionId, Vec<u64>>,
     pub executed: BTreeMap<FunctionId, BTreeSet<Pc>>,
 }

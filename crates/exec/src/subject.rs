@@ -179,7 +179,7 @@ impl Subject for FunctionSubject<'_> {
 
     fn fork(&self, edge: Edge) -> Fork<'_> {
         match self.machine.edge_owners[edge as usize] {
-            EdgeOwner::Aside(way) => Fork::binary(edge - way),
+            EdgeOwner::Aside(way) | EdgeOwner::Probe { way, .. } => Fork::binary(edge - way),
             EdgeOwner::Choice { way, ways } => Fork { first: edge - way, ways, cases: &WAYS[1..ways as usize] },
             EdgeOwner::Program(own) => {
                 let facts = self.machine.image.edges[own as usize];
@@ -217,6 +217,7 @@ impl Subject for FunctionSubject<'_> {
                 Source::Isolates(_) => 400 * draw.word,
                 Source::Overlong(_) => 200 * draw.word,
                 Source::WarmUps => 20 * draw.word,
+                Source::Also(_) => 3 * u64::from(draw.is_set),
                 Source::Cell(cell) if matches!(cell.holder, Holder::Write(..)) => 12 * u64::from(draw.is_set),
                 _ if draw.word == 0 && info.own != 0 && machine.inputs.is_argument(draw.var) => 12,
                 _ if draw.word == 0 => 0,

@@ -171,7 +171,7 @@ fn undisproved(selected: Vec<usize>, goals: &[Goal]) -> Result<Vec<usize>, Strin
 /// In source order. Conditions in one macro's use share their place, so they are told apart by counting, as ids are.
 fn conditions(goals: &[Goal]) -> Vec<Siblings> {
     let (mut counts, mut groups) = (BTreeMap::new(), BTreeMap::<_, Siblings>::new());
-    for (index, goal) in goals.iter().enumerate() {
+    for (index, goal) in goals.iter().enumerate().filter(|(_, goal)| goal.kind != GoalKind::Boundary) {
         let spelling = (&goal.function, squeezed(&goal.text));
         let count = counts.entry((spelling.clone(), outcome(goal))).and_modify(|count| *count += 1).or_insert(1);
         groups.entry((spelling, *count)).or_default().push(index);

@@ -33,6 +33,8 @@ pub struct Intent {
     pub justifications: Vec<Justification>,
     /// The TOML file, if any of them come from it.
     pub config: Option<PathBuf>,
+    /// The C that defines the predicates.
+    pub appendix: String,
     /// Tells a function that was left out of a run from one that has lost its goals.
     functions_with_goals: BTreeSet<String>,
 }
@@ -52,6 +54,8 @@ pub struct Assumed {
     pub strict_predicate: Option<FunctionId>,
     /// What no C expression can say. The predicate only asks for the buffer not to be null.
     pub length: Option<BufferLength>,
+    /// Whether `text` is a C expression over the function's parameters.
+    pub is_expression: bool,
 }
 
 /// Parameters are counted from 0, as the source declares them.
@@ -80,9 +84,9 @@ pub fn load(source: &Path, flags: &[String], config: Option<&Path>) -> Result<(L
     comments::read(source, &plain, &mut entries)?;
     let Entries { assumptions, justifications, mut problems } = entries;
     let functions_with_goals = functions_with_goals(&plain.program);
-    let (loaded, assumptions) = resolve::compile(source, flags, plain, &assumptions, &mut problems)?;
+    let (loaded, assumptions, appendix) = resolve::compile(source, flags, plain, &assumptions, &mut problems)?;
     Error::unless_empty(problems)?;
-    Ok((loaded, Intent { assumptions, justifications, config, functions_with_goals }))
+    Ok((loaded, Intent { assumptions, justifications, config, appendix, functions_with_goals }))
 }
 
 fn functions_with_goals(program: &Program) -> BTreeSet<String> {

@@ -38,7 +38,7 @@ pub fn compile(
     plain: Loaded,
     assumptions: &[Assumption],
     problems: &mut Vec<Problem>,
-) -> Result<(Loaded, Vec<Assumed>), Error> {
+) -> Result<(Loaded, Vec<Assumed>, String), Error> {
     let mut compiler = Compiler { source, flags, problems };
     let mut predicates = Vec::new();
     for assumption in assumptions {
@@ -52,11 +52,11 @@ pub fn compile(
         }
     }
     predicates.extend(compiler.invariants(assumptions)?);
-    let Some(loaded) = compiler.load(&mut predicates)? else { return Ok((plain, Vec::new())) };
+    let Some(loaded) = compiler.load(&mut predicates)? else { return Ok((plain, Vec::new(), String::new())) };
     let assumed =
         |(index, piece): (usize, &Piece<'_>)| compiler.noting(piece.assumption, assumed(&loaded.program, index, piece));
     let assumed = predicates.iter().enumerate().filter_map(assumed).collect();
-    Ok((loaded, assumed))
+    Ok((loaded, assumed, appendix(&predicates)))
 }
 
 fn piece<'a>(
@@ -93,13 +93,7 @@ impl Compiler<'_> {
     /// Drops and reports the pieces that do not compile. `None` if none is left.
     fn load(&mut self, pieces: &mut Vec<Piece<'_>>) -> Result<Option<Loaded>, Error> {
         while !pieces.is_empty() {
-            let named = |(index, piece): (usize, &Piece<'_>)| {
-                let name = format!("{PREFIX}{index}");
-                let [text, strict] = [&piece.text, &piece.strict].map(|text| text.replacen(UNNAMED, &name, 1));
-                format!("#line 1 \"{name}\"\n{text}{strict}")
-            };
-            let appendix: String = pieces.iter().enumerate().map(named).collect();
-            let error = match vouchsafe_c_front::load_with(self.source, self.flags, &appendix) {
+            let error = match vouchsafe_c_front::load_with(self.source, self.flags, &appendix(pieces)) {
                 Ok(loaded) => return Ok(Some(loaded)),
                 Err(error) => error,
             };
@@ -117,6 +111,15 @@ impl Compiler<'_> {
         }
         Ok(None)
     }
+}
+
+fn appendix(pieces: &[Piece<'_>]) -> String {
+    let named = |(index, piece): (usize, &Piece<'_>)| {
+        let name = format!("{PREFIX}{index}");
+        let [text, strict] = [&piece.text, &piece.strict].map(|text| text.replacen(UNNAMED, &name, 1));
+        format!("#line 1 \"{name}\"\n{text}{strict}")
+    };
+    pieces.iter().enumerate().map(named).collect()
 }
 
 /// The first error in each piece.
@@ -174,5 +177,9 @@ fn assumed(program: &Program, index: usize, piece: &Piece<'_>) -> Result<Assumed
         predicate,
         strict_predicate: function_named(program, &format!("{PREFIX}{index}_strict")).ok(),
         length: piece.length,
+        is_expression: matches!(
+            piece.assumption,
+            Assumption { scope: Scope::Functions(_), claim: Claim::Holds(_), .. }
+        ),
     })
 }

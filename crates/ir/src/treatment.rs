@@ -14,6 +14,10 @@ pub enum Treatment {
     Stub,
 }
 
+/// `int (unsigned probe, int infects)`, by which a source with mutants says that a run has come to one, and whether it
+/// would make a difference there. It gives 1 if it would, and is switched on.
+pub const SWITCH: &str = "__vs_switch";
+
 const ALLOCATORS: &str = "malloc calloc realloc free strdup strndup aligned_alloc";
 
 const LIBRARY: &str = "
@@ -51,7 +55,11 @@ impl Function {
             Treatment::Defined
         } else if lists(ALLOCATORS, name) {
             Treatment::Allocator
-        } else if is_math || lists(LIBRARY, name) || (self.ty.is_none() && self.origin == Origin::System) {
+        } else if is_math
+            || name == SWITCH
+            || lists(LIBRARY, name)
+            || (self.ty.is_none() && self.origin == Origin::System)
+        {
             Treatment::Library
         } else {
             Treatment::Stub

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
-use vouchsafe_engine::{Isolate, LARGEST_BUDGET, Settings};
+use vouchsafe_engine::{Isolate, LARGEST_BUDGET, Settings, Strength};
 use vouchsafe_evidence::Criterion;
 use vouchsafe_intent::CONFIG;
 
@@ -34,6 +34,7 @@ pub struct Config {
     seed: Option<u64>,
     isolate: Option<Isolate>,
     mcdc: Option<Criterion>,
+    goals: Option<Strength>,
     through_api: bool,
     pub style: Option<StyleName>,
     pub unity: Option<PathBuf>,
@@ -52,6 +53,7 @@ impl Config {
             seed: self.seed.unwrap_or(usual.seed),
             isolate: self.isolate.unwrap_or(usual.isolate),
             criterion: self.mcdc.unwrap_or(usual.criterion),
+            strength: self.goals,
             through_api: self.through_api,
             ..usual
         }

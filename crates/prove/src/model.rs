@@ -123,6 +123,8 @@ pub(crate) struct Model {
     /// The links of each edge of the function whose goals are in question, once for each time that it is inlined.
     pub subject_links: FxHashMap<EdgeId, Vec<LinkId>>,
 
+    /// For each of its probes, the links that a run could take if it infects the probe. They lead into no node.
+    pub probe_links: FxHashMap<u32, Vec<LinkId>>,
     /// Some call of it could not be inlined.
     pub hides_subject: bool,
     /// Some loop has two ways in, so a run may start afresh in the middle.

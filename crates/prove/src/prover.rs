@@ -22,6 +22,8 @@ pub enum Target {
         decision: DecisionId,
         index: u8,
     },
+    /// In a source with mutants, that a run infects the probe of this number.
+    Probe(u32),
 }
 
 /// An assumption of the user's: a function of the same parameters that says whether it holds.
@@ -124,6 +126,7 @@ impl Question<'_> {
     fn marks(&self) -> Vec<Mark> {
         match self.target {
             Target::Branch(mark) => vec![mark],
+            Target::Probe(_) => Vec::new(),
             Target::Pair { decision, .. } => {
                 let count = self.program.decisions.decisions[decision].conditions.len() as u8;
                 (0..count)
@@ -134,7 +137,10 @@ impl Question<'_> {
     }
 
     fn roots(&self, theory: &Theory) -> Vec<LinkId> {
-        self.marks().into_iter().flat_map(|mark| theory.links_of(mark)).copied().collect()
+        match self.target {
+            Target::Probe(probe) => theory.model.probe_links.get(&probe).cloned().unwrap_or_default(),
+            _ => self.marks().into_iter().flat_map(|mark| theory.links_of(mark)).copied().collect(),
+        }
     }
 
     fn slice(&self, theory: &Theory, breadth: Breadth, is_defined: bool) -> Slice {
@@ -150,15 +156,16 @@ impl Question<'_> {
     fn script(&self, theory: &Theory, slice: &Slice, style: Style) -> (String, bool) {
         let switches = slice.kept.iter().filter(|_| style.has_switches);
         let mut text: String = switches.map(|&item| format!("(declare-const {} Bool)\n", switch_name(item))).collect();
-        let prefixes: &[&str] = if matches!(self.target, Target::Branch(_)) { &[""] } else { &["a_", "b_"] };
+        let prefixes: &[&str] = if matches!(self.target, Target::Pair { .. }) { &["a_", "b_"] } else { &[""] };
         let mut is_inexact = false;
         for (&prefix, value) in prefixes.iter().zip([false, true]) {
             let mut run = Run::new(&theory.model, slice, style, prefix);
-            let mut taken =
-                |mark| any_of(&theory.links_of(mark).iter().map(|&link| run.taken(link)).collect::<Vec<_>>());
+            let mut taken = |links: &[LinkId]| any_of(&links.iter().map(|&link| run.taken(link)).collect::<Vec<_>>());
             let goal = match self.target {
-                Target::Branch(mark) => format!("(assert {})\n", taken(mark)),
-                Target::Pair { decision, index } => self.evaluation(decision, prefix, (index, value), taken),
+                Target::Pair { decision, index } => {
+                    self.evaluation(decision, prefix, (index, value), |mark| taken(theory.links_of(mark)))
+                }
+                _ => format!("(assert {})\n", taken(&self.roots(theory))),
             };
             is_inexact |= run.is_inexact;
             text += &(run.text + &goal);

@@ -39,6 +39,7 @@ fn claim(program: &Program, target: Target) -> (&str, String) {
         Target::Branch(mark @ Mark::Condition { value, .. }) => {
             (&program.decisions.source_of(mark).text, format!("be {value}"))
         }
+        Target::Probe(_) => ("it", "happen".to_owned()),
         Target::Branch(mark) => (&program.decisions.source_of(mark).text, "be taken".to_owned()),
         Target::Pair { decision, index } => (
             &program.decisions.source_of(Mark::Condition { decision, index, value: true }).text,
@@ -64,6 +65,8 @@ impl Story<'_> {
     pub fn tell(&self, kind: &ProofKind) -> String {
         let (text, claim) = claim(self.program, self.target);
         match kind {
+            // The conditions of a source with mutants are not the user's words.
+            _ if matches!(self.target, Target::Probe(_)) => "No run of the function infects the probe".to_owned(),
             _ if self.roots.is_empty() => {
                 format!("`{text}` cannot {claim}: a constant condition or a jump cuts its code off")
             }

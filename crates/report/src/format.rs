@@ -1,6 +1,6 @@
 //! The formats of a report.
 
-use crate::{Project, cobertura, html, json, junit, lcov, sarif, trace};
+use crate::{Project, cobertura, elements, html, json, junit, lcov, sarif, trace};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Format {
@@ -11,11 +11,12 @@ pub enum Format {
     Sarif,
     Json,
     Trace,
+    Elements,
 }
 
 impl Format {
-    pub const ALL: [Self; 7] =
-        [Self::Html, Self::Lcov, Self::Cobertura, Self::Junit, Self::Sarif, Self::Json, Self::Trace];
+    pub const ALL: [Self; 8] =
+        [Self::Html, Self::Lcov, Self::Cobertura, Self::Junit, Self::Sarif, Self::Json, Self::Trace, Self::Elements];
 
     pub fn name(self) -> &'static str {
         match self {
@@ -26,6 +27,7 @@ impl Format {
             Self::Sarif => "sarif",
             Self::Json => "json",
             Self::Trace => "trace",
+            Self::Elements => "mutants",
         }
     }
 
@@ -38,6 +40,16 @@ impl Format {
             Self::Sarif => "report.sarif",
             Self::Json => "report.json",
             Self::Trace => "trace.csv",
+            Self::Elements => "mutants.json",
+        }
+    }
+
+    /// Whether the project has anything to say in it.
+    pub fn suits(self, project: &Project) -> bool {
+        match self {
+            Self::Html => true,
+            Self::Elements => !project.measurements.is_empty() || !project.stale.is_empty(),
+            _ => project.has_coverage(),
         }
     }
 
@@ -50,6 +62,7 @@ impl Format {
             Self::Sarif => sarif::render(project),
             Self::Json => json::render(project),
             Self::Trace => trace::render(project),
+            Self::Elements => elements::render(project),
         }
     }
 }

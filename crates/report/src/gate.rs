@@ -2,9 +2,9 @@
 
 use std::str::FromStr;
 
-use vouchsafe_evidence::{Results, Share, Tally, Verdict};
+use vouchsafe_evidence::{Interplay, Mutation, NamedFault, Results, Score, Share, Tally, Verdict};
 
-use crate::{Status, reason, wanted};
+use crate::{Status, counted, reason, wanted};
 
 /// The share of goals that must be closed, in percent.
 #[derive(Clone, Copy, Debug)]
@@ -40,12 +40,32 @@ impl Threshold {
         shortfalls.into_iter().flatten().chain(undefined).chain(failing).collect()
     }
 
-    fn shortfall(self, kind: &str, tally: &Tally) -> Option<String> {
+    /// The same for what `mutate` has measured.
+    pub fn mutation_failures<'a>(self, all: impl Iterator<Item = &'a Mutation> + Clone) -> Vec<String> {
+        let analyses = || all.clone().flat_map(|it| &it.faults);
+        let shares = [
+            ("mutants", Score::of(all.clone().flat_map(|it| &it.mutants)).share()),
+            ("named faults", analyses().flat_map(|it| &it.faults).map(NamedFault::is_caught).collect()),
+        ];
+        let short = shares.into_iter().filter(|(_, share)| self.is_above(*share));
+        let short = short.map(|(kind, it)| {
+            format!("{} of {} {kind} are caught ({}), which is below {}%", it.covered, it.total, it.percent(), self.0)
+        });
+        let masking =
+            analyses().flat_map(|it| &it.combinations).filter(|it| it.interplay == Interplay::Masking).count();
+        short.chain((masking > 0).then(|| format!("masking is real in {}", counted(masking, "combination")))).collect()
+    }
+
+    fn is_above(self, share: Share) -> bool {
         // In whole numbers, because 57 of 100 is less than 57% in floating point.
         const SCALE: u32 = 1_000_000_000;
+        u128::from(share.covered) * 100 * u128::from(SCALE)
+            < (self.0 * f64::from(SCALE)).round() as u128 * u128::from(share.total)
+    }
+
+    fn shortfall(self, kind: &str, tally: &Tally) -> Option<String> {
         let closed = tally.covered + tally.infeasible + tally.assumed + tally.justified;
-        let needed = (self.0 * f64::from(SCALE)).round() as u128 * u128::from(tally.total);
-        (u128::from(closed) * 100 * u128::from(SCALE) < needed).then(|| {
+        self.is_above(Share { covered: closed, total: tally.total }).then(|| {
             let percent = Share { covered: closed, total: tally.total }.percent();
             let (total, breakdown) = (tally.total, Status::breakdown(tally));
             format!("{closed} of {total} {kind} goals are closed ({percent}), which is below {}%: {breakdown}", self.0)

@@ -1,6 +1,7 @@
 //! Stored evidence as pages for people and as files for CI. It returns text, and never prints.
 
 mod cobertura;
+mod elements;
 mod error;
 mod explain;
 mod folder;
@@ -12,6 +13,7 @@ mod junit;
 mod lcov;
 mod lines;
 mod locate;
+mod mutation;
 mod project;
 mod sarif;
 mod text;
@@ -27,4 +29,4 @@ pub use json::schema;
 pub use locate::find_suite;
 pub use project::{Missing, Project, Unit};
 pub use text::printable;
-pub use wording::{Status, counted, credit_name, reason, wanted};
+pub use wording::{Status, change_words, counted, credit_name, fate_words, reason, wanted};

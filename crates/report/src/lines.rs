@@ -13,7 +13,9 @@ pub struct Line<'a> {
     pub runs: Vec<u64>,
     /// It has a call that no test makes.
     pub misses_call: bool,
+    /// Those of branches and conditions.
     pub goals: Vec<&'a Goal>,
+    pub boundaries: Vec<&'a Goal>,
 }
 
 pub type Lines<'a> = BTreeMap<u32, Line<'a>>;
@@ -28,7 +30,7 @@ pub struct Function<'a> {
 
 impl<'a> Function<'a> {
     pub fn goals(&self) -> impl Iterator<Item = &'a Goal> {
-        self.lines.values().flat_map(|line| line.goals.iter().copied())
+        self.lines.values().flat_map(|line| line.goals.iter().chain(&line.boundaries).copied())
     }
 }
 
@@ -71,7 +73,9 @@ pub fn by_function(results: &Results) -> Vec<Function<'_>> {
         function.lines.entry(site.line).or_default().misses_call = true;
     }
     for goal in &results.goals {
-        named.entry(&goal.function).and_modify(|it| it.lines.entry(goal.line).or_default().goals.push(goal));
+        let Some(function) = named.get_mut(&goal.function) else { continue };
+        let line = function.lines.entry(goal.line).or_default();
+        if goal.kind == GoalKind::Boundary { &mut line.boundaries } else { &mut line.goals }.push(goal);
     }
     for decision in &results.decisions {
         named.entry(&decision.function).and_modify(|it| it.decisions.push(decision));

@@ -4,8 +4,9 @@ use std::collections::HashSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use vouchsafe_evidence::{Coverage, Goal, LlvmCov, RESULTS, Results, text_digest};
+use vouchsafe_evidence::{Coverage, Goal, GoalKind, LlvmCov, MUTATION, RESULTS, Results, Score, changed_file};
 
+use crate::mutation::Measurement;
 use crate::text::{decode_lines, sha256};
 use crate::{Error, Status};
 
@@ -29,6 +30,9 @@ pub struct Unit {
 /// Units in the order of their paths.
 pub struct Project {
     pub(crate) units: Vec<Unit>,
+    pub(crate) measurements: Vec<Measurement>,
+    /// Why each measurement of `mutate` that is left out is out of date.
+    pub stale: Vec<String>,
     pub missing: Vec<Missing>,
     /// The files of the build that the user left out.
     pub unchosen: Vec<PathBuf>,
@@ -63,6 +67,11 @@ fn relative(path: &Path, base: &Path) -> String {
     path.strip_prefix(base).unwrap_or(path).to_string_lossy().into_owned()
 }
 
+/// The path from the current folder, or the whole path of a file outside it.
+pub(crate) fn from_here(path: &Path) -> String {
+    relative(&path.canonicalize().unwrap_or_else(|_| path.to_owned()), &std::env::current_dir().unwrap_or_default())
+}
+
 impl Unit {
     pub fn load(suite: &Path) -> Result<Self, Error> {
         let path = suite.join(RESULTS);
@@ -79,7 +88,7 @@ impl Unit {
             return Err(Error::refused(&path, format!("its source {spelled} is not a file")));
         }
         let bytes = fs::read(&source).map_err(lost)?;
-        let from_here = relative(&source, &Path::new(".").canonicalize().map_err(Error::at(Path::new(".")))?);
+        let from_here = from_here(&source);
         let unchanged = |file: &Path, bytes: &[u8], then: &str| {
             let (now, path) = (sha256(bytes), path.display());
             let reason = format!(
@@ -92,11 +101,9 @@ impl Unit {
             let file = source.with_file_name("").join(&config.path);
             unchanged(&file, &fs::read(&file).map_err(Error::at(&file))?, &config.sha256)?;
         }
-        for (name, then) in &results.source.rests_on {
-            if fs::read(suite.join(name)).ok().is_none_or(|text| text_digest(&text) != *then) {
-                let reason = format!("it has changed since {} was written; run `vouchsafe update`", path.display());
-                return Err(Error::refused(&suite.join(name), reason));
-            }
+        if let Some(name) = changed_file(&results.source.rests_on, suite) {
+            let reason = format!("it has changed since {} was written; run `vouchsafe update`", path.display());
+            return Err(Error::refused(&suite.join(name), reason));
         }
         Ok(Self {
             results_sha256: sha256(&json),
@@ -113,8 +120,13 @@ impl Unit {
         self.lines.get((number as usize).checked_sub(1)?).map(String::as_str)
     }
 
+    /// Those of branches and conditions.
     pub(crate) fn goals_with(&self, status: Status) -> impl Iterator<Item = &Goal> {
-        self.results.goals.iter().filter(move |goal| Status::of(goal) == status)
+        self.results.goals.iter().filter(move |goal| goal.kind != GoalKind::Boundary && Status::of(goal) == status)
+    }
+
+    pub(crate) fn open_boundaries(&self) -> impl Iterator<Item = &Goal> {
+        self.results.goals.iter().filter(|goal| goal.kind == GoalKind::Boundary && Status::of(goal) == Status::Open)
     }
 
     /// Undefined goals must reach CI, and once: most do as findings.
@@ -126,10 +138,21 @@ impl Unit {
 }
 
 impl Project {
-    pub fn load(suites: &[PathBuf], missing: Vec<Missing>, unchosen: Vec<PathBuf>) -> Result<Self, Error> {
-        let mut units = suites.iter().map(|suite| Unit::load(suite)).collect::<Result<Vec<_>, _>>()?;
+    /// A folder holds a suite, what `mutate` has measured, or both.
+    pub fn load(folders: &[PathBuf], missing: Vec<Missing>, unchosen: Vec<PathBuf>) -> Result<Self, Error> {
+        let (mut units, mut measurements, mut stale, mut seen) = (Vec::new(), Vec::new(), Vec::new(), HashSet::new());
+        for dir in folders.iter().filter(|dir| seen.insert(from_here(dir))) {
+            let is_suite = dir.join(RESULTS).exists() || !dir.join(MUTATION).exists();
+            units.extend(is_suite.then(|| Unit::load(dir)).transpose()?);
+            match dir.join(MUTATION).exists().then(|| Measurement::load(dir)).transpose()? {
+                Some(Ok(measurement)) => measurements.push(measurement),
+                Some(Err(reason)) if is_suite => stale.push(reason),
+                Some(Err(reason)) => return Err(Error::refused(dir, reason)),
+                None => {}
+            }
+        }
         units.sort_by(|one, other| one.source.cmp(&other.source));
-        units.dedup_by_key(|unit| unit.suite.canonicalize().unwrap_or_else(|_| unit.suite.clone()));
+
         if let Some([one, other]) = units.array_windows().find(|[one, other]| one.source == other.source) {
             let reason = format!(
                 "it is a suite of {}, like {}, and its goals would count twice; report them apart",
@@ -143,7 +166,16 @@ impl Project {
             let root = root.unwrap_or(Path::new("/")).to_owned();
             units.iter_mut().for_each(|unit| unit.name = relative(&unit.source, &root));
         }
-        Ok(Self { units, missing, unchosen })
+        Ok(Self { units, measurements, stale, missing, unchosen })
+    }
+
+    /// Whether it is more than what `mutate` has measured of a command.
+    pub fn has_coverage(&self) -> bool {
+        !self.units.is_empty() || self.measurements.is_empty()
+    }
+
+    pub fn score(&self) -> Score {
+        Score::of(self.measurements.iter().flat_map(|it| &it.mutation.mutants))
     }
 
     pub fn results(&self) -> impl Iterator<Item = &Results> {

@@ -6,19 +6,23 @@ pub fn sha256(bytes: &[u8]) -> String {
     format!("{:x}", Sha256::digest(bytes))
 }
 
-/// Splits as the compiler does, at LF, CRLF and a lone CR. A line that is not UTF-8 is taken for Latin-1.
-pub fn decode_lines(source: &[u8]) -> Vec<String> {
+/// Splits as the compiler does, at LF, CRLF and a lone CR.
+pub fn line_bytes(source: &[u8]) -> impl Iterator<Item = &[u8]> {
     let source = source.strip_prefix(b"\xEF\xBB\xBF").unwrap_or(source);
-    let decode = |line: &[u8]| match std::str::from_utf8(line) {
-        Ok(text) => text.to_owned(),
-        Err(_) => line.iter().copied().map(char::from).collect(),
-    };
     let without_end = |line| {
         let line = <[u8]>::strip_suffix(line, b"\n").unwrap_or(line);
         line.strip_suffix(b"\r").unwrap_or(line)
     };
-    let lines = source.split_inclusive(|&byte| byte == b'\n').map(without_end);
-    lines.flat_map(|line| line.split(|&byte| byte == b'\r')).map(decode).collect()
+    source.split_inclusive(|&byte| byte == b'\n').map(without_end).flat_map(|line| line.split(|&byte| byte == b'\r'))
+}
+
+/// A line that is not UTF-8 is taken for Latin-1.
+pub fn decode(line: &[u8]) -> String {
+    std::str::from_utf8(line).map_or_else(|_| line.iter().copied().map(char::from).collect(), str::to_owned)
+}
+
+pub fn decode_lines(source: &[u8]) -> Vec<String> {
+    line_bytes(source).map(decode).collect()
 }
 
 /// Makes visible the characters that XML forbids, that a terminal obeys, or that reorder the text around them.

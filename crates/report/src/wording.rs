@@ -1,6 +1,6 @@
 //! The words for goals, shared by every format.
 
-use vouchsafe_evidence::{Basis, Credit, Criterion, Goal, GoalKind, Tally, Verdict};
+use vouchsafe_evidence::{Basis, Credit, Criterion, Ending, Fate, Goal, GoalKind, Mutant, Side, Tally, Verdict};
 
 /// A verdict without its details. The greater needs more attention.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -70,6 +70,7 @@ pub fn counted(count: usize, noun: &str) -> String {
 pub(crate) fn demand(goal: &Goal) -> String {
     let demand = match (goal.kind, goal.outcome) {
         (GoalKind::Condition, _) => "alone decides",
+        (GoalKind::Boundary, _) => goal.side.map_or("", Side::words),
         (GoalKind::Branch, Some(true)) => "is true",
         (GoalKind::Branch, Some(false)) => "is false",
         (GoalKind::Branch, None) => "is taken",
@@ -129,5 +130,29 @@ pub(crate) fn criterion(criterion: &Criterion) -> &'static str {
     match criterion {
         Criterion::UniqueCause => "unique-cause",
         Criterion::Masking => "masking",
+    }
+}
+
+/// What a mutant does to the source, on one line.
+pub fn change_words(mutant: &Mutant) -> String {
+    let original = Vec::from_iter(mutant.edit.original.split_whitespace()).join(" ");
+    let change = match mutant.edit.replacement.as_str() {
+        "" => format!("`{original}` left out"),
+        replacement => format!("`{replacement}` for `{original}`"),
+    };
+    mutant.in_macro.as_ref().map_or(change.clone(), |name| format!("{change} in {name}"))
+}
+
+pub fn fate_words(fate: &Fate) -> String {
+    match fate {
+        Fate::Killed { by, test: Ending::Crashes } => format!("{by} crashes"),
+        Fate::Killed { by, test: Ending::Hangs } => format!("{by} hangs"),
+        Fate::Killed { by, .. } => format!("{by} fails"),
+        Fate::Survived { reached: 0, .. } => "no test runs it".to_owned(),
+        Fate::Survived { infected: 0, .. } => "no test gives it values for which it makes a difference".to_owned(),
+        Fate::Survived { infected, .. } => {
+            format!("it makes a difference in {}, and no check sees that", counted(*infected as usize, "test"))
+        }
+        Fate::Equivalent { reason, .. } => reason.clone(),
     }
 }

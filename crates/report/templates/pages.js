@@ -11,7 +11,7 @@ function unpack(holder) {
  * @param {string} fragment
  */
 function unpackPageOf(fragment) {
-  const page = /^#(f\d+(?:-\d+)?)/.exec(fragment)?.[1];
+  const page = /^#([fmnh]\d+(?:-\d+)?)/.exec(fragment)?.[1];
   const holder = document.getElementById(`packed-${page}`);
   if (holder) unpack(holder);
   return holder !== null;

@@ -193,7 +193,7 @@ impl<S: Subject> Explorer<S> {
         let is_clean = self.trial.ending == Ending::Clean;
         let (mut new_edge, mut new_count, mut repairable) = (false, false, false);
         let mut kept: Option<Arc<Input>> = None;
-        self.work += self.trial.taken().len() as u64;
+        self.work += self.trial.taken().len() as u64 + self.subject.judging_work();
         for index in 0..self.trial.taken().len() {
             let edge = self.trial.taken()[index];
             let (passage, is_wanted) = (self.trial.passage(edge), self.subject.is_wanted(edge));

@@ -47,6 +47,11 @@ pub trait Subject: Variables + Send + Sync {
     /// Takes note of the goals or the fault of the run just made.
     fn judge(&mut self, trace: &Trace) -> Gain;
 
+    /// The work that the last judgement took, if it made runs of its own.
+    fn judging_work(&self) -> u64 {
+        0
+    }
+
     /// Gives back the memory that only a run needs.
     fn rest(&mut self);
 

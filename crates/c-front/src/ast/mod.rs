@@ -3,6 +3,7 @@
 // libclang's constants keep their C names.
 #![allow(non_upper_case_globals)]
 
+mod bodies;
 mod calls;
 mod constants;
 mod includes;
@@ -18,11 +19,12 @@ use clang_sys::*;
 use rustc_hash::FxHashMap;
 use vouchsafe_ir::Origin;
 
+pub use bodies::WrittenFunction;
 pub use calls::CallSites;
 pub use constants::named_constants;
 pub use includes::Header;
 pub use lines::{Lines, line_starts};
-pub use statements::{Place, WrittenBody, WrittenCall, WrittenStatement};
+pub use statements::{Place, WrittenBody, WrittenCall, WrittenStatement, sub_statements};
 pub use types::TypeTable;
 
 use crate::libclang::{CType, Cursor, Position, Unit};
@@ -291,7 +293,7 @@ fn is_at_file_level(declaration: Cursor<'_>) -> bool {
 }
 
 /// An expression without its parentheses and implicit conversions.
-fn bare(expression: Cursor<'_>) -> Cursor<'_> {
+pub fn bare(expression: Cursor<'_>) -> Cursor<'_> {
     match (expression.kind(), &expression.operands()[..]) {
         (CXCursor_ParenExpr | CXCursor_UnexposedExpr, &[inner]) => bare(inner),
         _ => expression,

@@ -91,7 +91,7 @@ fn is_label(node: Cursor<'_>) -> bool {
 }
 
 /// The children that stand where the grammar wants a statement.
-fn sub_statements(node: Cursor<'_>) -> Vec<Cursor<'_>> {
+pub fn sub_statements(node: Cursor<'_>) -> Vec<Cursor<'_>> {
     match node.kind() {
         CXCursor_CompoundStmt => node.children(),
         CXCursor_IfStmt => node.children().into_iter().skip(1).collect(),

@@ -4,8 +4,8 @@ use std::ffi::{c_int, c_void};
 use std::marker::PhantomData;
 
 use clang_sys::{
-    CX_SC_Extern, CX_SC_Static, CXChildVisit_Continue, CXChildVisit_Recurse, CXCursor, CXCursorKind, CXCursorVisitor,
-    CXEval_Int, CXPrintingPolicy_TerseOutput,
+    CX_SC_Extern, CX_SC_Static, CXChildVisit_Continue, CXChildVisit_Recurse, CXCursor, CXCursor_DeclStmt,
+    CXCursor_UnexposedStmt, CXCursorKind, CXCursorVisitor, CXEval_Int, CXPrintingPolicy_TerseOutput,
 };
 
 use super::ffi::*;
@@ -35,6 +35,15 @@ impl<'u> Cursor<'u> {
     /// The same for all declarations of one thing.
     pub fn identity(self) -> usize {
         unsafe { clang_getCanonicalCursor(self.0) }.data[0] as usize
+    }
+
+    /// Whether both are the same statement or expression.
+    pub fn is(self, other: Self) -> bool {
+        self.0.data[1] == other.0.data[1]
+    }
+
+    pub fn is_statement(self) -> bool {
+        (CXCursor_UnexposedStmt..=CXCursor_DeclStmt).contains(&self.kind())
     }
 
     pub fn name(self) -> String {

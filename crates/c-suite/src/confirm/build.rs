@@ -5,6 +5,8 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::LazyLock;
 
+use tempfile::TempDir;
+
 use super::sheet::Sheet;
 use crate::chunks::Grain;
 use crate::layout::Layout;
@@ -13,7 +15,9 @@ use crate::redirects::redirects;
 use crate::symbols::Declarations;
 use crate::{Draft, Error, call_sites, flags, runtime, stubs, tools};
 
-const RUNNER: &str = include_str!("../../runtime/confirm.c");
+const RUNNER: &str = concat!(include_str!("../../runtime/confirm.c"), include_str!("../../runtime/trials.c"));
+/// What stands in for the source in a build with mutants.
+const SUBSTITUTE: &str = "substitute.c";
 /// The lines of a compiler's output that an error quotes.
 const QUOTED_LINES: usize = 30;
 /// The file that clang's assembler names in its messages.
@@ -27,14 +31,20 @@ pub enum Compiler {
     Clang,
     /// At -O2.
     Gcc,
+    /// Clang at -O0, on a source with mutants.
+    Switched,
 }
 
 impl Compiler {
     pub fn command(self) -> &'static str {
         match self {
-            Self::Clang => vouchsafe_c_front::CLANG,
+            Self::Clang | Self::Switched => vouchsafe_c_front::CLANG,
             Self::Gcc => "gcc",
         }
+    }
+
+    fn folder(self) -> &'static str {
+        if self == Self::Switched { "switched" } else { self.command() }
     }
 
     fn compile_flags(self) -> &'static str {
@@ -46,13 +56,17 @@ impl Compiler {
                  -fno-asynchronous-unwind-tables -ferror-limit=0 -fno-caret-diagnostics"
             }
             Self::Gcc => "-O2 -pipe -fno-asynchronous-unwind-tables -fno-diagnostics-show-caret",
+            // Whether a mutant that reads an unset variable survives must not be left to chance.
+            Self::Switched => {
+                "-O0 -ftrivial-auto-var-init=pattern -fno-asynchronous-unwind-tables -ferror-limit=0 -fno-caret-diagnostics"
+            }
         }
     }
 
     fn link_flags(self) -> &'static str {
         match self {
             Self::Clang => "-fsanitize=address,undefined -fprofile-instr-generate -u __llvm_profile_write_buffer",
-            Self::Gcc => "",
+            Self::Gcc | Self::Switched => "",
         }
     }
 }
@@ -60,6 +74,7 @@ impl Compiler {
 /// A folder with all of a suite but its tests. Each compiler works in a folder of its own below it.
 pub struct Workshop {
     dir: PathBuf,
+    _scratch: TempDir,
     /// As the user names it.
     source: PathBuf,
     /// As seen from either compiler's folder.
@@ -84,16 +99,18 @@ fn put(path: PathBuf, text: impl AsRef<[u8]>) -> Result<(), Error> {
 }
 
 impl Workshop {
-    pub fn prepare(draft: &Draft, inherited: &Inherited, scratch: &Path) -> Result<Self, Error> {
-        let dir = scratch.canonicalize().map_err(Error::at(scratch))?;
-        let folders = [Compiler::Clang, Compiler::Gcc].map(|compiler| dir.join(compiler.command()));
+    pub fn prepare(draft: &Draft, inherited: &Inherited) -> Result<Self, Error> {
+        let scratch =
+            tempfile::Builder::new().prefix("vouchsafe-").tempdir().map_err(Error::at(&std::env::temp_dir()))?;
+        let dir = scratch.path().canonicalize().map_err(Error::at(scratch.path()))?;
+        let folders = [Compiler::Clang, Compiler::Gcc, Compiler::Switched].map(|compiler| dir.join(compiler.folder()));
         for folder in &folders {
             std::fs::create_dir(folder).map_err(Error::at(folder))?;
         }
         let layout = Layout::of(draft.source, draft.flags, draft.style, &folders[0])?;
         let declarations = Declarations::read(&layout, &folders[0])?;
         let paragraphs = stubs::needed(draft, &declarations, &inherited.stubs, &inherited.tests)
-            .map_err(|reason| Error::refused(inherited.dir.unwrap_or(scratch), reason))?;
+            .map_err(|reason| Error::refused(inherited.dir.unwrap_or(&dir), reason))?;
         let stubs = inherited.stubs.merge_texts(stubs::head(&layout), &paragraphs, Grain::Paragraph)?.text;
         let redirects = redirects(draft.program, &declarations, &stubs, &layout);
         let mut files = vec![(layout.redirects(), redirects.header), (layout.tables(), String::new())];
@@ -109,6 +126,7 @@ impl Workshop {
         let unity = layout.unity.as_ref().map(|unity| folders[0].join(unity));
         let workshop = Self {
             dir,
+            _scratch: scratch,
             source: draft.source.to_owned(),
             layout,
             checksum,
@@ -135,8 +153,8 @@ impl Workshop {
         tools::output(command).map(drop)
     }
 
-    fn folder(&self, compiler: Compiler) -> PathBuf {
-        self.dir.join(compiler.command())
+    pub fn folder(&self, compiler: Compiler) -> PathBuf {
+        self.dir.join(compiler.folder())
     }
 
     pub fn object(&self, compiler: Compiler) -> PathBuf {
@@ -151,6 +169,11 @@ impl Workshop {
 
     pub fn program(&self, compiler: Compiler) -> PathBuf {
         self.folder(compiler).join("tests")
+    }
+
+    /// Gives [`Compiler::Switched`] this text for the source's.
+    pub fn substitute(&self, text: &[u8]) -> Result<(), Error> {
+        put(self.folder(Compiler::Switched).join(SUBSTITUTE), text)
     }
 
     /// Rejects the sheet's tests that do not compile.
@@ -185,6 +208,9 @@ impl Workshop {
         if compiler == Compiler::Gcc && *GCC_VERSION >= Some(12) {
             // A variable that an `#if` initialises for clang alone must not pass by luck.
             compile.arg("-ftrivial-auto-var-init=pattern");
+        }
+        if compiler == Compiler::Switched {
+            compile.args(["-Xclang", "-remap-file", "-Xclang", &format!("{};{SUBSTITUTE}", self.layout.source)]);
         }
         for (option, dir) in [("-I", &self.unity), ("-iquote", &self.suite)] {
             compile.args(dir.iter().flat_map(|dir| [option.as_ref(), dir.as_os_str()]));

@@ -3,6 +3,7 @@
 mod build;
 mod profile;
 mod records;
+mod rig;
 mod sandboxed;
 mod sheet;
 
@@ -12,13 +13,14 @@ use std::process::Command;
 
 use bstr::ByteSlice;
 use serde_json::Value;
-use tempfile::TempDir;
+
 use vouchsafe_evidence::LlvmCov;
-use vouchsafe_ir::FunctionId;
+use vouchsafe_ir::{FunctionId, Program};
 
 use self::build::{Compiler, GCC_VERSION, Inherited, Workshop};
 use self::profile::{Counts, Profile};
 use self::records::{Ending, Run};
+pub use self::rig::{Baseline, Rig, Trial};
 use self::sheet::Sheet;
 use crate::chunks::{Chunk, Grain};
 use crate::merge::{self, Renamed};
@@ -65,8 +67,33 @@ pub struct Confirmation {
     /// Of each test that passed.
     counts: Vec<Option<Counts>>,
     source: PathBuf,
-    object: PathBuf,
-    scratch: TempDir,
+    bench: Bench,
+}
+
+/// Tests that are ready to be built.
+pub struct Bench {
+    workshop: Workshop,
+    sheet: Sheet,
+}
+
+impl Bench {
+    /// The tests on disk and the draft's tables.
+    pub fn of(draft: &Draft, suite: &Suite) -> Result<Self, Error> {
+        with_stored(draft, suite, Ok)
+    }
+
+    /// Builds them against `source` in the place of the real one, and runs each. An earlier rig is then void.
+    /// With a `watched` program, it also learns which of its variables each test changes.
+    pub fn rig(&self, source: &[u8], probes: usize, watched: Option<&Program>) -> Result<Rig, Error> {
+        Rig::new(&self.workshop, self.sheet.clone(), source, probes, watched)
+    }
+}
+
+impl Confirmation {
+    /// Its tests, without the findings.
+    pub fn bench(&self) -> &Bench {
+        &self.bench
+    }
 }
 
 /// What the tests of a suite do with the source as it is now.
@@ -78,21 +105,22 @@ pub struct Rerun {
 }
 
 pub fn confirm(draft: &Draft) -> Result<Confirmation, Error> {
-    let sheet = |workshop: &Workshop| {
-        let mut sheet = Sheet::default();
-        sheet.add(workshop.layout.tests_head().as_bytes());
-        draft.tests.iter().for_each(|test| sheet.add_test(test));
-        sheet
-    };
-    Ok(build_and_compare(draft, &Inherited::default(), sheet)?.confirmation)
+    let (workshop, mut sheet) = (Workshop::prepare(draft, &Inherited::default())?, Sheet::default());
+    sheet.add(workshop.layout.tests_head().as_bytes());
+    draft.tests.iter().for_each(|test| sheet.add_test(test));
+    Ok(build_and_compare(draft, Bench { workshop, sheet })?.confirmation)
 }
 
 /// Runs the tests on disk and the draft's tables, with the stubs that the source needs now.
 pub fn rerun(draft: &Draft, suite: &Suite) -> Result<Rerun, Error> {
+    with_stored(draft, suite, |bench| build_and_compare(draft, bench))
+}
+
+fn with_stored<T>(draft: &Draft, suite: &Suite, use_it: impl Fn(Bench) -> Result<T, Error>) -> Result<T, Error> {
     let old = suite.layout();
     let tests = suite.old_file(&old.tests(), Grain::Declaration)?;
-    let sheet = |workshop: &Workshop| {
-        let mut sheet = Sheet::default();
+    let attempt = |inherited: &Inherited| {
+        let (workshop, mut sheet) = (Workshop::prepare(draft, inherited)?, Sheet::default());
         let [from, to] = [&old, &workshop.layout].map(|layout| format!("#include \"{}\"", layout.source));
         for chunk in tests.chunks.iter().map(|old| &old.chunk) {
             sheet.place(&Chunk { text: chunk.text.replace(&from, &to), ..chunk.clone() });
@@ -101,20 +129,20 @@ pub fn rerun(draft: &Draft, suite: &Suite) -> Result<Rerun, Error> {
             sheet.add(workshop.layout.tests_head().as_bytes());
         }
         draft.tables.rows.iter().for_each(|row| sheet.add_test(&row.test));
-        sheet
+        use_it(Bench { workshop, sheet })
     };
     let mut inherited = Inherited {
         stubs: suite.old_file(&old.stubs(), Grain::Paragraph)?,
         tests: tests.chunks.iter().map(|old| old.chunk.text.as_slice()).collect(),
         dir: Some(suite.dir()),
     };
-    build_and_compare(draft, &inherited, sheet)
+    attempt(&inherited)
         .or_else(|error| {
             // A stub that only old tests need may name a type that is gone.
             let before = inherited.stubs.chunks.len();
             inherited.stubs.chunks.retain(|old| old.is_users);
             let is_worth_it = matches!(error, Error::Scaffolding { .. }) && inherited.stubs.chunks.len() < before;
-            if is_worth_it { build_and_compare(draft, &inherited, sheet) } else { Err(error) }
+            if is_worth_it { attempt(&inherited) } else { Err(error) }
         })
         .map_err(|error| match error {
             Error::Scaffolding { compiler, message } => suite
@@ -124,16 +152,14 @@ pub fn rerun(draft: &Draft, suite: &Suite) -> Result<Rerun, Error> {
         })
 }
 
-fn build_and_compare(draft: &Draft, inherited: &Inherited, sheet: impl Fn(&Workshop) -> Sheet) -> Result<Rerun, Error> {
-    let scratch = tempfile::Builder::new().prefix("vouchsafe-").tempdir().map_err(Error::at(&std::env::temp_dir()))?;
-    let workshop = Workshop::prepare(draft, inherited, scratch.path())?;
-    let tests = sheet(&workshop);
+fn build_and_compare(draft: &Draft, bench: Bench) -> Result<Rerun, Error> {
+    let (workshop, tests) = (&bench.workshop, bench.sheet.clone());
     let (count, mut with_findings) = (tests.entries.len(), tests.clone());
     draft.findings.iter().enumerate().for_each(|finding| with_findings.add_test(&apart(finding)));
 
     let (clang, gcc) = std::thread::scope(|scope| {
-        let gcc = scope.spawn(|| under_gcc(&workshop, tests));
-        (build_and_run(&workshop, Compiler::Clang, with_findings), gcc.join())
+        let gcc = scope.spawn(|| under_gcc(workshop, tests));
+        (build_and_run(workshop, Compiler::Clang, with_findings), gcc.join())
     });
     let mut clang = clang?;
     let gcc = gcc.unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
@@ -155,19 +181,10 @@ fn build_and_compare(draft: &Draft, inherited: &Inherited, sheet: impl Fn(&Works
         counts.push(counted);
     }
     let source = draft.source.canonicalize().map_err(Error::at(draft.source))?;
-    let object = workshop.object(Compiler::Clang);
+
     let has_functions = draft.program.own_functions().next().is_some();
-    let confirmation = Confirmation {
-        tests,
-        findings,
-        gcc_skipped: gcc.err(),
-        has_functions,
-        profile,
-        counts,
-        source,
-        object,
-        scratch,
-    };
+    let confirmation =
+        Confirmation { tests, findings, gcc_skipped: gcc.err(), has_functions, profile, counts, source, bench };
     Ok(Rerun { confirmation, strays: clang.strays })
 }
 
@@ -179,7 +196,7 @@ fn apart((index, finding): (usize, &Test)) -> Test {
 
 fn build_and_run(workshop: &Workshop, compiler: Compiler, mut sheet: Sheet) -> Result<Run, Error> {
     workshop.build(compiler, &mut sheet)?;
-    Ok(records::read(&sandboxed::run(&workshop.program(compiler), compiler)?, &sheet))
+    Ok(records::read(&sandboxed::run(&workshop.program(compiler), compiler, &[])?, &sheet))
 }
 
 /// The inner error says why gcc has nothing to say about these tests.
@@ -208,18 +225,20 @@ fn reproduction(ending: Ending) -> Reproduction {
 pub fn llvm_cov(runs: &[(&Confirmation, &[bool])]) -> Result<LlvmCov, Error> {
     // llvm-cov refuses an object without any instrumented function.
     let Some((first, _)) = runs.first().filter(|(first, _)| first.has_functions) else { return Ok(LlvmCov::default()) };
-    let merged = first.scratch.path().join("kept.profdata");
+    let merged = first.bench.workshop.folder(Compiler::Clang).join("kept.profdata");
     let mut merge = Command::new(PROFDATA);
     merge.args(["merge", "--num-threads=1", "-o"]).arg(&merged);
     for (run, kept) in runs {
         let counts = run.counts.iter().zip(*kept).filter_map(|(counts, &kept)| counts.as_ref().filter(|_| kept));
-        let raw = run.scratch.path().join("kept.profraw");
+        let raw = run.bench.workshop.folder(Compiler::Clang).join("kept.profraw");
         std::fs::write(&raw, run.profile.after(counts)).map_err(Error::at(&raw))?;
         merge.arg(raw);
     }
     tools::output(merge)?;
     let mut export = Command::new(COV);
-    export.args(["export", "--summary-only", "--num-threads=1", "--instr-profile"]).args([&merged, &first.object]);
+    export
+        .args(["export", "--summary-only", "--num-threads=1", "--instr-profile"])
+        .args([merged, first.bench.workshop.object(Compiler::Clang)]);
     summary(&tools::output(export)?, &first.source)
         .ok_or_else(|| Error::Tool { tool: COV.to_owned(), complaint: "gave no summary that can be read".to_owned() })
 }

@@ -9,10 +9,12 @@ use super::sheet::Sheet;
 const PROFILE_RECORD: usize = 0;
 const COUNTERS_RECORD: usize = 1;
 const BITMAP_RECORD: usize = 2;
-const ENDING_RECORD: usize = 3;
+pub const ENDING_RECORD: usize = 3;
+pub const SURVEY_RECORD: usize = 4;
+pub const TRIAL_RECORD: usize = 5;
 
 /// The exit statuses of `runtime/failure.c`.
-const PASSED: i32 = 100;
+pub const PASSED: i32 = 100;
 const FAILED: i32 = 101;
 const STOPPED_UNASKED: i32 = 102;
 const FAILED_IN_UNITY: i32 = 103;
@@ -35,12 +37,16 @@ pub struct Run {
     pub strays: Vec<(usize, String)>,
 }
 
-struct Record<'a> {
-    kind: usize,
+pub struct Record<'a> {
+    pub kind: usize,
     /// Of the test's `TEST`.
-    line: usize,
-    status: ExitStatus,
-    payload: &'a [u8],
+    pub line: usize,
+    pub status: ExitStatus,
+    pub payload: &'a [u8],
+}
+
+pub fn all(mut bytes: &[u8]) -> impl Iterator<Item = Record<'_>> {
+    std::iter::from_fn(move || next_record(&mut bytes))
 }
 
 fn next_record<'a>(bytes: &mut &'a [u8]) -> Option<Record<'a>> {
@@ -50,7 +56,7 @@ fn next_record<'a>(bytes: &mut &'a [u8]) -> Option<Record<'a>> {
     Some(Record { kind: field(0), line: field(1), status: ExitStatus::from_raw(field(2) as i32), payload })
 }
 
-pub fn read(mut bytes: &[u8], sheet: &Sheet) -> Run {
+pub fn read(bytes: &[u8], sheet: &Sheet) -> Run {
     let unreported = |index| match sheet.rejected.get(&index) {
         Some(reason) => Ending::Failed(format!("it does not compile: {reason}")),
         None if sheet.is_conditional(index) => Ending::Skipped,
@@ -58,15 +64,13 @@ pub fn read(mut bytes: &[u8], sheet: &Sheet) -> Run {
     };
     let endings = (0..sheet.entries.len()).map(unreported).collect();
     let (mut run, mut counts) = (Run { profile: Vec::new(), endings, strays: Vec::new() }, Counts::default());
-    // The line of a macro's use is that of its closing parenthesis, for some compilers.
-    let entry_at = |line| sheet.entries_at(line).filter(|&index| sheet.entries[index].line <= line).last();
-    while let Some(record) = next_record(&mut bytes) {
+    for record in all(bytes) {
         match (record.kind, record.line) {
             (PROFILE_RECORD, 0) => run.profile = record.payload.to_vec(),
             (COUNTERS_RECORD, 1..) => counts.set_counters(record.payload),
             (BITMAP_RECORD, 1..) => counts.set_bitmap(record.payload),
             (ENDING_RECORD, line @ 1..) => {
-                match (entry_at(line), ending(&record, std::mem::take(&mut counts), sheet)) {
+                match (sheet.entry_at(line), ending(&record, std::mem::take(&mut counts), sheet)) {
                     (Some(index), ending) => run.endings[index] = ending,
                     (None, Ending::Failed(message) | Ending::Faulted(message)) => run.strays.push((line, message)),
                     (None, _) => {}
@@ -79,7 +83,7 @@ pub fn read(mut bytes: &[u8], sheet: &Sheet) -> Run {
     run
 }
 
-fn ending(record: &Record, counts: Counts, sheet: &Sheet) -> Ending {
+pub fn ending(record: &Record, counts: Counts, sheet: &Sheet) -> Ending {
     let said = String::from_utf8_lossy(record.payload);
     let said = said.trim();
     // Reporting may itself make a forbidden call, so what was said counts for more than the status.

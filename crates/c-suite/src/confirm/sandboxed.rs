@@ -16,7 +16,8 @@ const MEMORY_MEGABYTES: u64 = 1024;
 const CPU_SECONDS_A_TEST: &str = "1";
 
 /// The runner's records. If it was stopped early, they are those of the tests that ran.
-pub fn run(program: &Path, compiler: Compiler) -> Result<Vec<u8>, Error> {
+/// With an empty `plan`, it confirms every test.
+pub fn run(program: &Path, compiler: Compiler, plan: &[u8]) -> Result<Vec<u8>, Error> {
     let unavailable = |cause: std::io::Error| Error::Sandbox(cause.to_string());
     let mut filters = Vec::new();
     for filter in [sandbox::computation_only(), sandbox::no_children()] {
@@ -25,6 +26,8 @@ pub fn run(program: &Path, compiler: Compiler) -> Result<Vec<u8>, Error> {
         filters.extend(filter);
     }
 
+    filters.extend(plan);
+
     let reports = "symbolize=0:color=never:print_summary=0";
     let mut command = Command::new(program);
     command.env_clear().env("VS_CPU_SECONDS", CPU_SECONDS_A_TEST).env("UBSAN_OPTIONS", reports);
@@ -32,12 +35,13 @@ pub fn run(program: &Path, compiler: Compiler) -> Result<Vec<u8>, Error> {
         "ASAN_OPTIONS",
         format!("{reports}:detect_leaks=0:malloc_context_size=0:mmap_limit_mb={MEMORY_MEGABYTES}"),
     );
+    command.args((!plan.is_empty()).then(|| plan.len().to_string()));
     command.current_dir(program.parent().unwrap_or(program));
     let limits = Limits {
         wall: Duration::from_secs(900),
         cpu_seconds: 30,
         // ASan reserves terabytes, and so has to keep to the limit by itself.
-        memory_bytes: (compiler == Compiler::Gcc).then_some(MEMORY_MEGABYTES << 20),
+        memory_bytes: (compiler != Compiler::Clang).then_some(MEMORY_MEGABYTES << 20),
         file_bytes: 512 << 20,
     };
     let finished = vouchsafe_run::run(command, &filters, limits).map_err(unavailable)?;

@@ -69,6 +69,11 @@ impl Sheet {
         (0..self.entries.len()).filter(is_there).filter(|index| !self.rejected.contains_key(index))
     }
 
+    /// The line of a macro's use is that of its closing parenthesis, for some compilers.
+    pub fn entry_at(&self, line: usize) -> Option<usize> {
+        self.entries_at(line).filter(|&index| self.entries[index].line <= line).last()
+    }
+
     /// An entry that an `#if` may leave out of the program.
     pub fn is_conditional(&self, entry: usize) -> bool {
         let lines = self.entries[entry].lines.clone();

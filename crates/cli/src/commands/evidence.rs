@@ -29,14 +29,25 @@ pub fn report(Report { suites, out, formats, gate }: Report) -> anyhow::Result<E
         unchosen.extend(index.unchosen.iter().map(|file| shown(file)));
     }
     let project = Project::load(&suites, missing, unchosen)?;
-    let formats: Vec<_> = Format::ALL.into_iter().filter(|it| formats.is_empty() || formats.contains(it)).collect();
+    let is_chosen =
+        |format: &Format| if formats.is_empty() { format.suits(&project) } else { formats.contains(format) };
+    let formats: Vec<_> = Format::ALL.into_iter().filter(is_chosen).collect();
+    if !project.has_coverage() && gate.fail_under.is_some() {
+        anyhow::bail!("--fail-under: here is no coverage to judge; give it to `mutate`");
+    }
     let (dir, ignored) = match (out, &folders[..]) {
         (Some(dir), _) => (dir, Ignored::No),
         (None, [folder]) => (folder.join("report"), Ignored::Yes),
         (None, _) => (PathBuf::from("vouchsafe-report"), Ignored::Yes),
     };
     vouchsafe_report::write(&project, &formats, &dir, ignored)?;
-    print(summary::statuses(&project.coverage()));
+    if project.has_coverage() {
+        print(summary::statuses(&project.coverage()));
+    }
+    if project.score().share().total > 0 {
+        print(format!("Mutants killed: {}\n", summary::share(project.score().share()).trim()));
+    }
+    project.stale.iter().for_each(|reason| print(format!("Mutants and named faults are left out: {reason}\n")));
     project.missing.iter().for_each(|missing| print(format!("{missing}\n")));
     let failing: usize = project.results().map(|results| results.failures.len()).sum();
     for (count, noun) in [(failing, "failing test"), (project.unchosen.len(), "unchosen file")] {

@@ -56,6 +56,7 @@ pub fn generate(arguments: Gen) -> anyhow::Result<ExitCode> {
         seed: arguments.seed.unwrap_or(stated.seed),
         isolate: arguments.isolate.map(Into::into).unwrap_or(stated.isolate),
         criterion: arguments.mcdc.map(Into::into).unwrap_or(stated.criterion),
+        strength: arguments.goals.map(Into::into).or(stated.strength),
         through_api: arguments.through_api || stated.through_api,
         search_only: arguments.search_only,
         all_findings: arguments.all_findings,

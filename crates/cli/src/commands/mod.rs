@@ -4,10 +4,12 @@ mod cover;
 mod evidence;
 mod generate;
 mod life;
+mod mutate;
 mod review;
 
 pub use cover::cover;
 pub use evidence::{explain, report};
 pub use generate::{generate, init};
 pub use life::{check, update};
+pub use mutate::mutate;
 pub use review::{approve, scaffold};

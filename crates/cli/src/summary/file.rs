@@ -16,7 +16,13 @@ pub struct FileSummary<'a> {
 
 impl FileSummary<'_> {
     fn goals(&self, is_listed: impl Fn(&Goal) -> bool) -> Vec<&Goal> {
-        let mut goals: Vec<_> = self.generated.results.goals.iter().filter(|goal| is_listed(goal)).collect();
+        let mut goals: Vec<_> = self
+            .generated
+            .results
+            .goals
+            .iter()
+            .filter(|goal| goal.kind != GoalKind::Boundary && is_listed(goal))
+            .collect();
         // What keeps a branch from being met keeps its condition from having a pair, which goes without saying.
         goals.dedup_by(|pair, branch| {
             (pair.kind, branch.kind) == (GoalKind::Condition, GoalKind::Branch)
@@ -87,6 +93,9 @@ impl Display for FileSummary<'_> {
             .collect();
         list(f, "Tests dropped because a native run disagreed with the interpreter", &dropped, MOST_LISTED)?;
         changes(f, &[(&self.options.out, self.generated)])?;
+        if let Some(reason) = &self.generated.weak_because {
+            writeln!(f, "\nNo tests aim at boundaries and mutants: {reason}")?;
+        }
         if let Some(reason) = gcc_skipped {
             writeln!(f, "\nThe tests were confirmed under clang alone: {reason}")?;
         }

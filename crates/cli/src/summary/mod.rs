@@ -3,6 +3,7 @@
 mod changes;
 mod cover;
 mod file;
+mod mutation;
 mod project;
 
 use std::fmt::{Formatter, Result};
@@ -14,12 +15,13 @@ use vouchsafe_report::{Status, credit_name};
 pub use changes::{UpdateSummary, failure};
 pub use cover::CoverSummary;
 pub use file::FileSummary;
+pub use mutation::MutationSummary;
 pub use project::ProjectSummary;
 
 /// Longer lists are left to the report.
 const MOST_LISTED: usize = 10;
 
-fn share(share: Share) -> String {
+pub fn share(share: Share) -> String {
     if share.total == 0 { "-".to_owned() } else { format!("{}/{} {:>6}", share.covered, share.total, share.percent()) }
 }
 
@@ -36,6 +38,7 @@ pub fn statuses(coverage: &Coverage) -> String {
         _ => format!("{kind:17}{}\n", Status::breakdown(&tally)),
     };
     [("Branch goals:", coverage.branches), ("Condition goals:", coverage.conditions)].map(line).concat()
+        + &Some(coverage.boundaries).filter(|it| it.total > 0).map_or(String::new(), |it| line(("Boundary goals:", it)))
         + &credits(coverage)
 }
 
@@ -107,7 +110,11 @@ fn table(
         &share(llvm.condition_share()),
         "",
     )?;
-    if untested(&total.2).is_empty() { f.write_str(&credits(&total.2)) } else { write!(f, "\n{}", statuses(&total.2)) }
+    if untested(&total.2).is_empty() && total.2.boundaries.total == 0 {
+        f.write_str(&credits(&total.2))
+    } else {
+        write!(f, "\n{}", statuses(&total.2))
+    }
 }
 
 fn finding(file: &Path, finding: &Finding) -> String {

@@ -34,7 +34,7 @@ fn a_check_after_a_clamp_is_infeasible_until_the_clamp_changes() {
     assert!(project.read(&format!("suite/{proof}")).contains("(check-sat)"));
 
     project.write("unit.c", CLAMP.replace("duty > 100", "duty > 101"));
-    assert!(project.generate(&[]).goals.iter().all(is_covered));
+    assert!(project.generate(&["--goals", "coverage"]).goals.iter().all(is_covered));
     assert!(!project.path(&format!("suite/{proof}")).exists());
 }
 
@@ -96,7 +96,7 @@ fn conditions_in_macros_are_told_apart_and_placed_at_the_use() {
     )
     .generate(&[]);
     assert_eq!(pair(&results, "part 2 of c < 1 || c > 5").line, 5);
-    assert!(results.goals.iter().filter(|goal| goal.text.contains("'9'")).map(|goal| goal.line).eq([6; 3]));
+    assert!(results.goals.iter().filter(|goal| goal.text.contains("'9'")).map(|goal| goal.line).eq([6; 6]));
 }
 
 #[test]

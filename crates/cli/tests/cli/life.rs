@@ -31,7 +31,7 @@ fn check_shows_a_change_and_update_accepts_just_that() {
     project.write("unit.c", format!("\n\n{}", LIMITS.replace("? -1", "? -2")));
     let said = project.expect(4, &["check", "suite"]);
     assert!(said.contains("twice_x_below_0\n    CHECK_EQ(result, -1);\n    expected  -1 "), "{said}");
-    assert!(said.contains("\n    actual    -2 ") && said.contains("5 passed, 1 failed"), "{said}");
+    assert!(said.contains("\n    actual    -2 ") && said.contains("9 passed, 1 failed"), "{said}");
     assert_eq!(project.tests(), before);
 
     assert!(project.expect(0, &["update", "suite"]).contains("1 change accepted, 0 tests added, 0 removed"));
@@ -61,7 +61,7 @@ fn changes_are_accepted_test_by_test() {
     assert_eq!(failing(), ["twice_x_below_0"]);
     assert_eq!(project.run("sh", &["-c", "echo n | vouchsafe update suite -i"]).status.code(), Some(4));
     assert_eq!(project.run("sh", &["-c", "echo y | vouchsafe update suite -i"]).status.code(), Some(0));
-    assert_eq!(project.results().tests.len(), 6);
+    assert_eq!(project.results().tests.len(), 10);
 }
 
 #[test]
@@ -80,7 +80,8 @@ fn new_goals_get_tests_and_lost_functions_lose_theirs() {
 
 #[test]
 fn a_new_member_moves_no_input() {
-    let project = generated(EXAMPLE);
+    let project = Project::new(EXAMPLE);
+    project.generate(&["--goals", "coverage"]);
     let edited = EXAMPLE.replace("struct charger {", "struct charger { long spare[3];");
     project.write("unit.c", edited.replace("return STATUS_REFUSED", "return STATUS_OK"));
     let said = project.expect(0, &["update", "suite"]);
@@ -90,7 +91,8 @@ fn a_new_member_moves_no_input() {
 
 #[test]
 fn edits_stay_in_place_and_count_and_deletions_stay_too() {
-    let project = generated(LIMITS);
+    let project = Project::new(LIMITS);
+    project.generate(&["--goals", "coverage"]);
     let last = project.tests().rfind("\n/* unit.c").unwrap();
     let mine = project.tests()[..last].replace("twice(-1)", "twice(-77)");
     project.write("suite/test_unit.c", &mine);

@@ -7,6 +7,7 @@ mod cover;
 mod findings;
 mod generation;
 mod life;
+mod mutation;
 mod project;
 mod projects;
 mod report;

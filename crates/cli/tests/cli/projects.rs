@@ -39,7 +39,7 @@ fn one_bad_file_stops_no_other_and_the_report_says_so() {
     let project = tree();
     let said = project.expect(1, &["gen", "-p", "build", "--budget", "0.1"]);
     for part in
-        ["undeclared identifier 'missing'", "clang lacks: -fconserve-stack", "Left out 1 C file", "6 tests in 3 suites"]
+        ["undeclared identifier 'missing'", "clang lacks: -fconserve-stack", "Left out 1 C file", "8 tests in 3 suites"]
     {
         assert!(said.contains(part), "{said}");
     }
@@ -69,8 +69,9 @@ fn a_rerun_works_only_on_what_a_change_affects_even_without_the_build() {
     std::fs::remove_dir_all(moved.path("build")).unwrap();
     drop(project);
     moved.write("include/inline.h", moved.read("include/inline.h").replace(": FLOOR", ": 0"));
-    assert!(moved.expect(4, &["check"]).contains("4 passed, 2 failed"));
-    assert!(moved.expect(0, &["update"]).contains("2 of 3 suites looked at again: 2 changes accepted"));
+    let said = moved.expect(4, &["check"]);
+    assert!(said.contains("4 passed, 4 failed"), "{said}");
+    assert!(moved.expect(0, &["update"]).contains("2 of 3 suites looked at again: 4 changes accepted"));
     assert!(make_check(&moved).contains("All 3 suites passed."));
 }
 

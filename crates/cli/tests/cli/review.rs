@@ -77,7 +77,7 @@ fn a_skeleton_fails_until_it_is_written_and_then_saves_a_generated_test() {
         "suite/test_unit.c",
         project.tests().replace("CHECK(!\"this test is not written yet\")", "CHECK_EQ(result, 0)"),
     );
-    let results = project.generate(&[]);
+    let results = project.generate(&["--goals", "coverage"]);
     assert_eq!(
         Vec::from_iter(results.tests.iter().map(|test| &test.name)),
         ["sign_by_hand", "sign_x_below_0", "sign_x_at_least_0"]

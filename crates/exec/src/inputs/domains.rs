@@ -80,6 +80,7 @@ impl Variables for Inputs<'_> {
             Source::Chooses(opening) => {
                 return Domain::Count { most: self.image.api.menus[usize::from(opening.menu)].len() as u64 - 1 };
             }
+            Source::Also(_) => return Domain::OneOf(&[]),
             Source::Times(_) => return Domain::Count { most: MOST_TIMES },
             Source::WarmUps => return Domain::Count { most: MOST_WARM_UPS.into() },
             Source::Repeats(_) | Source::LastCall => return Domain::Count { most: MOST_REPEATS },

@@ -66,6 +66,8 @@ pub enum Source {
     Chooses(Opening),
     /// How many more times than once such a call is made.
     Times(CallId),
+    /// The address of an input that the test sets and watches although only a mutant uses it; 0 for no more of them.
+    Also(u8),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -206,8 +208,9 @@ impl<'p> Inputs<'p> {
     }
 
     pub(crate) fn note_alias(&mut self, id: ObjectId) {
-        if let Referent::Input(index) = self.image.referent(id) {
-            let object = &mut self.objects[index];
+        if let Referent::Input(index) = self.image.referent(id)
+            && let Some(object) = self.objects.get_mut(index)
+        {
             object.is_shared = object.ty.is_some_and(|ty| self.image.program.types.class(ty).is_some());
         }
     }

@@ -13,6 +13,8 @@ use crate::{Machine, ObjectId, Referent};
 /// An alias may name an object that the run comes to only later, so it may take more than one.
 const MOST_RUNS: usize = 4;
 
+const ALSO: &str = "!also";
+
 /// What a machine has yet to find the inputs for.
 pub(crate) struct Restoring {
     /// Values by place.
@@ -96,6 +98,7 @@ impl Inputs<'_> {
             Source::WarmUps => "!calls".to_owned(),
             Source::Repeats(call) => format!("{call}!times"),
             Source::LastCall => "!last".to_owned(),
+            Source::Also(index) => format!("{ALSO}{index}"),
             Source::Chooses(opening) => self.opening_text(opening),
             Source::Times(call) => format!("{}!times", self.call_text(call)),
         }
@@ -120,6 +123,7 @@ impl Inputs<'_> {
                     offset_of(word)
                 )
             }
+            Source::Also(_) if word != 0 => format!("&{},{}", self.object_text(object_of(word)), offset_of(word)),
             _ => word.to_string(),
         }
     }
@@ -141,7 +145,7 @@ impl Inputs<'_> {
                 (1..self.image.input_id(self.objects.len())).rfind(|&id| self.object_text(id) == object).ok_or(())?
             }
         };
-        if offset != 0 {
+        if offset != 0 && self.cell(var).is_some() {
             self.note_alias(id);
         }
         Ok(Some(address(id, offset)))
@@ -161,6 +165,7 @@ impl Machine<'_> {
 
     /// The input that comes nearest to a saved one. What no longer has a place or a meaning is left out.
     pub fn restore(&mut self, saved: &str) -> Input {
+        self.probes.may_set_more |= saved.contains(ALSO);
         let values = saved.split(' ').filter_map(|word| word.split_once('='));
         let values = values.map(|(place, value)| (place.to_owned(), value.to_owned())).collect();
         (self.restoring, self.record) = (Some(Box::new(Restoring { values, lacks_object: false })), None);
@@ -181,6 +186,7 @@ impl Machine<'_> {
         let word = self.inputs.word_of(var, text);
         restoring.lacks_object |= word.is_err();
         // A stub that gives another result than it did would make another test.
-        word.ok()?.filter(|&word| self.inputs.admits(var, word) || self.inputs.stand_in_results(var).is_some())
+        let is_free = self.inputs.stand_in_results(var).is_some() || matches!(self.inputs.source(var), Source::Also(_));
+        word.ok()?.filter(|&word| is_free || self.inputs.admits(var, word))
     }
 }

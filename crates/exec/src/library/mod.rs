@@ -100,6 +100,7 @@ fn heap(name: &str) -> Option<Model> {
 
 fn rest(name: &str) -> Option<Model> {
     Some(match name {
+        vouchsafe_ir::SWITCH => |m, _, args| m.switch_probe(args),
         "__errno_location" => |m, _, _| Ok(address(m.image.errno_id(), 0).into()),
         "__assert_fail" => |m, _, _| {
             let last = m.trace.events.iter().rfind(|event| !event.is_aside).map_or(ZERO, |event| event.value);

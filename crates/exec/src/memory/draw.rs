@@ -130,7 +130,11 @@ impl<'p> Machine<'p> {
             return Err(Stop::Implausible);
         }
         let is_global = shape.storage == Storage::Global;
-        let default = if is_global { object.word(first, bytes.len()) } else { self.inputs.vars[var].default };
+        let default = match &self.probes.trial {
+            _ if is_global => object.word(first, bytes.len()),
+            Some(trial) if !trial.read.contains(&var) => 0,
+            _ => self.inputs.vars[var].default,
+        };
         let value = self.draw_cell(var, cell, default, Value::default(), !is_global)?;
         let object = &mut self.memory.objects[place];
         object.has_draws = true;

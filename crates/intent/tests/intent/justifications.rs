@@ -23,6 +23,7 @@ fn goals(letters: &str) -> Vec<Goal> {
         for (outcome, letter) in [Some(true), Some(false), None].into_iter().zip(letters.chars()) {
             let (reason, proof) = ("why".to_owned(), String::new());
             goals.push(Goal {
+                side: None,
                 id: format!("f:{}:{}:{occurrence}", &text[..1], outcome.map_or("pair".to_owned(), |it| it.to_string())),
                 file: "unit.c".to_owned(),
                 line,

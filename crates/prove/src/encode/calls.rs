@@ -1,6 +1,6 @@
 //! Calls: inlined if the callee is small, and otherwise free to do anything.
 
-use vouchsafe_ir::{Body, Call, Constant, FunctionId, Inst, Passing, Program, Slot, Treatment, TypeKind};
+use vouchsafe_ir::{BinOp, Body, Call, Constant, FunctionId, Inst, Passing, Program, Slot, Treatment, TypeKind};
 
 use super::{Encoder, State};
 use crate::model::{Fact, Ground};
@@ -90,6 +90,24 @@ impl Encoder<'_> {
                 Some(known.unwrap_or_else(|| self.model.terms.symbol(Symbol::Unknown, slot.bits, state.node)));
         }
         true
+    }
+
+    pub(super) fn is_switch(&self, call: &Call) -> bool {
+        self.switch.is_some_and(|switch| self.program.constant(call.callee) == Some(Constant::Function(switch)))
+    }
+
+    /// Until a run first infects a mutant, it is a run of the original.
+    pub(super) fn probe(&mut self, state: &mut State, call: &Call, is_subject: bool) {
+        let [(probe, _), (infects, _)] = call.args[..] else { return };
+        if let (Some(Constant::Word(probe)), true) = (self.program.constant(probe), is_subject) {
+            let infects = self.read(state, infects, 32);
+            let condition = self.model.terms.with_word(BinOp::Ne, infects, 0);
+            let link = self.model.add_link(state.node, Some(condition), None);
+            self.model.probe_links.entry(probe as u32).or_default().push(link);
+        }
+        call.results
+            .iter()
+            .for_each(|&(dst, slot)| state.registers[dst as usize] = Some(self.model.terms.word(0, slot.bits)));
     }
 
     fn is_subject_call(&self, callee: FunctionId) -> bool {

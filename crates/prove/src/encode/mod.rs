@@ -9,7 +9,7 @@ mod overlap;
 use std::rc::Rc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use vouchsafe_ir::{BinOp, Body, Constant, EdgeId, FunctionId, Inst, Operand, Pc, Program, Reg};
+use vouchsafe_ir::{BinOp, Body, Constant, EdgeId, FunctionId, Inst, Operand, Pc, Program, Reg, SWITCH};
 
 pub(crate) use calls::obstacle_in;
 pub(crate) use memory::Memories;
@@ -46,6 +46,8 @@ struct Encoder<'p> {
     model: Model,
     /// The function whose goals are in question, if it is not the one that the model starts in.
     called_subject: Option<FunctionId>,
+    /// In a source with mutants, whose own goals are of no interest.
+    switch: Option<FunctionId>,
     errno: Option<Term>,
     constant_externs: FxHashSet<Term>,
     /// What they hold, by address and size.
@@ -69,6 +71,7 @@ pub(crate) fn encode(
         program,
         model: Model::default(),
         called_subject: subject,
+        switch: program.functions.iter().find(|(_, function)| function.name == SWITCH).map(|(id, _)| id),
         errno: None,
         constant_externs: FxHashSet::default(),
         linked: FxHashMap::default(),
@@ -184,7 +187,9 @@ impl<'p> Encoder<'p> {
     /// Goes on at `target` where the condition holds.
     fn leave(&mut self, frame: &mut Frame, state: &State, target: Pc, condition: Option<Term>, edge: Option<EdgeId>) {
         // The subject keeps such a link, so that a proof can show why nothing behind it is reached.
-        if !frame.is_subject && condition.is_some_and(|it| self.model.terms.as_word(it) == Some(0)) {
+        if (!frame.is_subject || self.switch.is_some())
+            && condition.is_some_and(|it| self.model.terms.as_word(it) == Some(0))
+        {
             return;
         }
         let (link, block) = (self.model.add_link(state.node, condition, edge), frame.blocks.at(target));
@@ -241,6 +246,10 @@ impl<'p> Encoder<'p> {
                     .map(|(index, (slot, value))| (index < count.into()).then(|| self.read(state, value, slot.bits)))
                     .collect();
                 frame.returns.push((self.model.add_link(state.node, None, None), State { registers, ..state.clone() }));
+            }
+            Inst::Call { call } if self.is_switch(&body.calls[call as usize]) => {
+                self.probe(state, &body.calls[call as usize], frame.is_subject);
+                return true;
             }
             Inst::Call { call } => return self.call(state, &body.calls[call as usize]),
             inst => {

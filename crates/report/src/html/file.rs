@@ -131,6 +131,12 @@ impl<'a> File<'a> {
                 "These are their authors' statements, which nothing here proves.",
             ),
             dead,
+            GoalList {
+                anchor: "boundaries",
+                title: "Open boundaries",
+                note: "No test has these values, and no proof rules them out.",
+                goals: self.unit.open_boundaries().collect(),
+            },
         ];
         lists.into_iter().filter(|list| !list.goals.is_empty()).collect()
     }
@@ -148,6 +154,7 @@ impl<'a> File<'a> {
             ("assumed", goals(Status::Assumed), "assumed goal"),
             ("justified", goals(Status::Justified), "justified goal"),
             ("dead", results.goals.iter().filter(|goal| goal.possibly_dead).count(), "possibly dead goal"),
+            ("boundaries", self.unit.open_boundaries().count(), "open boundary goal"),
             ("assumptions", results.assumptions.len(), "assumption"),
             ("unmodelled", results.unmodelled.len(), "unmodelled construct"),
             ("disagreements", results.disagreements.len(), "disagreement"),

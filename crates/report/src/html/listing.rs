@@ -59,6 +59,7 @@ pub fn annotated<'a>(unit: &'a Unit, function: &Function<'a>, extent: RangeInclu
             (is_missed, if line.hits() == 0 { "not run" } else { "partly run" }),
             (!is_missed && line.misses_call, "call not made"),
             (line.goals.iter().any(|goal| goal.possibly_dead), "possibly dead"),
+            (line.boundaries.iter().any(|goal| Status::of(goal) == Status::Open), "boundary open"),
             (has_finding, "finding"),
         ];
         let worst = line.goals.iter().map(|goal| Status::of(goal)).max();

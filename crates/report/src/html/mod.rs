@@ -1,14 +1,18 @@
 //! One HTML file. It holds every page, and CSS shows the one that the address points into.
 
+mod faults;
 mod file;
 mod listing;
+mod mutants;
 
 use askama::Template;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use sha2::{Digest, Sha256};
-use vouchsafe_evidence::{Coverage, Credit, LlvmCov, Share};
+use vouchsafe_evidence::{Coverage, Credit, LlvmCov, Share, Tally};
 
+use self::faults::Faults;
 use self::file::File;
+use self::mutants::{Hygiene, Mutants};
 use crate::project::TOOL;
 use crate::trace::{self, Link, State};
 use crate::{Project, Status, printable};
@@ -28,6 +32,9 @@ struct Report<'a> {
     figures: Figures,
     files: Vec<File<'a>>,
     links: Vec<Link<'a>>,
+    mutants: Vec<Mutants<'a>>,
+    faults: Vec<Faults<'a>>,
+    hygiene: Vec<Hygiene<'a>>,
     project: &'a Project,
 }
 
@@ -43,8 +50,13 @@ struct Figures {
 impl askama::filters::HtmlSafe for Figures {}
 
 impl Figures {
-    fn counts(&self, status: &Status) -> [u64; 2] {
-        [status.count(&self.coverage.branches), status.count(&self.coverage.conditions)]
+    fn counts(&self, status: &Status) -> Vec<u64> {
+        self.tallies().map(|tally| status.count(tally)).collect()
+    }
+
+    fn tallies(&self) -> impl Iterator<Item = &Tally> {
+        let Coverage { branches, conditions, boundaries, .. } = &self.coverage;
+        [branches, conditions].into_iter().chain((boundaries.total > 0).then_some(boundaries))
     }
 
     /// Each kind of test with the branches and the conditions that it adds.
@@ -79,6 +91,14 @@ fn untested(coverage: &Coverage) -> Vec<(Status, u64)> {
 }
 
 impl Report<'_> {
+    fn heading(&self) -> &'static str {
+        if self.project.has_coverage() { "Structural coverage report" } else { "Mutation report" }
+    }
+
+    fn is_partial(&self) -> bool {
+        self.project.measurements.iter().any(|it| it.mutation.is_partial)
+    }
+
     fn attention(&self) -> impl Iterator<Item = (&File<'_>, Vec<file::Remark>)> {
         self.files.iter().map(|file| (file, file.remarks())).filter(|(_, remarks)| !remarks.is_empty())
     }
@@ -89,10 +109,16 @@ pub fn render(project: &Project) -> String {
     let mut criteria: Vec<_> = files.iter().map(|file| file.criterion).collect();
     criteria.dedup();
     let criterion = if let [only] = criteria[..] { only } else { "mixed forms" };
-    let title = if let [only] = &files[..] { only.unit.name.clone() } else { format!("{} files", files.len()) };
+    let title = match (&files[..], &project.measurements[..]) {
+        ([only], _) => only.unit.name.clone(),
+        ([], [only]) => only.name(),
+        _ => format!("{} files", files.len()),
+    };
+    let (mutants, faults) = (Mutants::all(&project.measurements), Faults::all(&project.measurements));
+    let hygiene = Hygiene::all(&project.measurements, &mutants);
     let figures = Figures { coverage: project.coverage(), criterion, llvm_cov: project.llvm_cov() };
     printable(
-        &Report { title, tool: TOOL, figures, files, links: trace::links(project), project }
+        &Report { title, tool: TOOL, figures, files, links: trace::links(project), mutants, faults, hygiene, project }
             .render()
             .expect("writing to memory succeeds"),
     )

@@ -18,7 +18,7 @@ int step(struct flags *flags)
 
 int pun(union word word)
 {
-    return word.bytes[0] == 9 && word.real > 100.0f;
+    return word.bytes[0] == 9 && word.real > 100.0f; /* open: the low byte of 100.0f is not 9 */
 }
 
 struct pair larger(struct pair pair, struct big big)

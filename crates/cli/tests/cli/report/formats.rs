@@ -129,7 +129,11 @@ fn real_output_follows_the_schema_and_genhtml_agrees_with_it() {
 fn the_same_input_gives_the_same_bytes_in_any_place_and_order() {
     let (one, other) = (reported(), reported());
     vouchsafe(&other, &["report", &format!("tests/{ODD_NAME}"), "./tests/unit/", "tests/unit"], 0);
-    for format in vouchsafe_report::Format::ALL.map(|format| format.file_name()) {
+    for format in vouchsafe_report::Format::ALL
+        .map(|format| format.file_name())
+        .into_iter()
+        .filter(|name| *name != "mutants.json")
+    {
         assert!(one.read(&format!("out/{format}")) == other.read(&format!("vouchsafe-report/{format}")), "{format}");
     }
 }

@@ -5,6 +5,7 @@ mod explain;
 mod fixture;
 mod formats;
 mod gate;
+mod mutation;
 mod pages;
 mod refusals;
 
