@@ -95,6 +95,10 @@ impl Compiler {
             .stdout)
     }
 
+    pub fn preprocessed(&self) -> Result<Vec<u8>, Error> {
+        Ok(self.run_on(&self.text, "-E -P -o -")?.stdout)
+    }
+
     fn run_on(&self, text: &[u8], args: &str) -> Result<Output, Error> {
         let mut copy = tempfile::NamedTempFile::new().map_err(Error::io("create a temporary file"))?;
         copy.write_all(text).map_err(Error::io("write a temporary file"))?;

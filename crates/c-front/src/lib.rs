@@ -72,6 +72,14 @@ pub fn optimised(source: &Path, flags: &[String], text: &[u8]) -> Result<Vec<u8>
     Compiler::new(source, flags, "")?.optimised(text)
 }
 
+/// Equal for two sets of flags under which the source means the same.
+pub fn meaning(source: &Path, flags: &[String]) -> Result<impl PartialEq + use<>, Error> {
+    let matters = |flag: &&String| {
+        ["-f", "-m", "-std"].iter().any(|it| flag.starts_with(it)) && !flag.to_lowercase().starts_with("-fpi")
+    };
+    Ok((Compiler::new(source, flags, "")?.preprocessed()?, Vec::from_iter(flags.iter().filter(matters).cloned())))
+}
+
 fn load_from(compiler: &Compiler, has_twin: bool) -> Result<Loaded, Error> {
     with_deep_stack(|| {
         thread::scope(|scope| {

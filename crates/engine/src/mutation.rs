@@ -24,8 +24,11 @@ pub fn mutate(dir: &Path, request: &Request) -> Result<Option<Mutation>, Error> 
     }
     let tabulated = tables::read(&suite, dir, program)?;
     let bench = Bench::of(&empty_draft((&source, &flags), program, &style, &tabulated), &suite)?;
-    let mut measured =
-        measure(&[Subject { home: source.clone(), source, flags }], &SuiteStage { bench, program }, request)?;
+    let mut measured = measure(
+        &[Subject { home: source.clone(), source, flags, has_variants: false }],
+        &SuiteStage { bench, program },
+        request,
+    )?;
     let own = tables::files(dir)?.into_iter().flatten().map(|(name, _)| name).chain(suite.written_files());
     measured.read.extend(own.map(|name| suite.dir().join(name)).chain(loaded.files.into_keys()));
     drop(suite);

@@ -29,6 +29,8 @@ pub struct Subject {
     pub source: PathBuf,
     pub home: PathBuf,
     pub flags: Vec<String>,
+    /// The build also compiles it with another meaning, of which a proof would say nothing.
+    pub has_variants: bool,
 }
 
 /// What the user asks for.

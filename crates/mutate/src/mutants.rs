@@ -120,7 +120,7 @@ pub(crate) fn judge<'s>(
             trial.tests.iter().copied().zip(endings).filter(|(_, ending)| *ending != Ending::Passes).collect();
         let fate = match failures.first() {
             Some(&(test, ending)) => Fate::Killed { by: baselines[test].name.clone(), test: ending },
-            None if change.is_harmless => Fate::Equivalent {
+            None if change.is_harmless && !file.subject.has_variants => Fate::Equivalent {
                 reason: "it only decides a tie, and both ways then give the same value".to_owned(),
                 proof: None,
             },
@@ -153,7 +153,7 @@ fn prove(
         .filter(|(_, it)| matches!(it.fate, Fate::Survived { infected: 0, .. }))
         .map(|(number, _)| number - first)
         .collect();
-    if quiet.is_empty() {
+    if quiet.is_empty() || file.subject.has_variants {
         return Ok(());
     }
     let program = match file.schema.load(&|number| quiet.binary_search(&number).is_ok(), "") {

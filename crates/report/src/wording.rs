@@ -151,7 +151,7 @@ pub fn fate_words(fate: &Fate) -> String {
         Fate::Survived { reached: 0, .. } => "no test runs it".to_owned(),
         Fate::Survived { infected: 0, .. } => "no test gives it values for which it makes a difference".to_owned(),
         Fate::Survived { infected, .. } => {
-            format!("it makes a difference in {}, and no check sees that", counted(*infected as usize, "test"))
+            format!("it changes a value in {}, and that fails no check", counted(*infected as usize, "test"))
         }
         Fate::Equivalent { reason, .. } => reason.clone(),
     }

@@ -52,13 +52,25 @@ impl Describer<'_> {
             _ if is_stated => return None,
             Purpose::Mutant(kind) => {
                 let (line, column) = self.place((file, bytes.start));
+                // Beside another sign, an operator could turn into a longer one or start a comment.
+                let gap = |at: usize| {
+                    let is_sign = |byte: &u8| b"+-*/&|<>=".contains(byte);
+                    if variant.replacement.bytes().all(|it| is_sign(&it))
+                        && !variant.replacement.is_empty()
+                        && tokens.files[file].text.get(at).is_some_and(is_sign)
+                    {
+                        " "
+                    } else {
+                        ""
+                    }
+                };
                 Aim::Mutant(Change {
                     kind,
                     header: (file != 0).then(|| tokens.files[file].path.clone()),
                     line,
                     column,
                     original: tokens.files[file].text[bytes.clone()].to_str_lossy().replace('\r', ""),
-                    replacement: variant.replacement.clone(),
+                    replacement: [gap(bytes.start.wrapping_sub(1)), &variant.replacement, gap(bytes.end)].concat(),
                     is_harmless: true,
                 })
             }

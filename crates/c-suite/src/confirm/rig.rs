@@ -62,7 +62,7 @@ impl Baseline {
 
     /// A mutant hangs if it passes this many probes. That is some 30 ms, and no load on the machine changes it.
     pub fn most_passages(&self) -> u64 {
-        (1000 * self.passages).max(1 << 22)
+        (1000 * self.passages).max(1 << 25)
     }
 }
 

@@ -157,18 +157,27 @@ impl Workplace<'_> {
         names.sort();
         names.dedup();
         let subject = |name: PathBuf| {
-            let quoted = format!("{}\"", name.file_name().unwrap_or_default().display());
-            let includes = |(other, _): &&(PathBuf, _)| {
-                std::fs::read(self.copy.join(other)).is_ok_and(|text| text.contains_str(&quoted))
+            let (source, quoted) =
+                (self.copy.join(&name), format!("{}\"", name.file_name().unwrap_or_default().display()));
+            // What another file has before it includes this one.
+            let prelude = |other: &PathBuf| {
+                let text = std::fs::read(self.copy.join(other)).ok()?;
+                Some(text[..text.find(&quoted)?].to_vec())
             };
-            let (_, flags) = compiled
-                .iter()
-                .find(|(other, _)| *other == name)
-                .or_else(|| compiled.iter().find(includes))
-                .ok_or_else(|| {
-                    Error::refused(name.display(), "the build does not compile it with cc, gcc, clang or $CC")
-                })?;
-            Ok(Subject { source: self.copy.join(&name), home: root.join(&name), flags: flags.clone() })
+            let (own, others): (Vec<_>, Vec<_>) = compiled.iter().partition(|(other, _)| *other == name);
+            let includers: Vec<_> =
+                others.into_iter().filter_map(|(other, flags)| Some((prelude(other)?, flags))).collect();
+            let mut all: Vec<&Vec<String>> =
+                own.iter().map(|it| &it.1).chain(includers.iter().map(|it| it.1)).collect();
+            all.dedup();
+            let [flags, others @ ..] = &all[..] else {
+                return Err(Error::refused(name.display(), "the build does not compile it with cc, gcc, clang or $CC"));
+            };
+            let meaning = |flags| vouchsafe_c_front::meaning(&source, flags).ok();
+            let first = others.first().and_then(|_| meaning(flags));
+            let has_variants =
+                includers.iter().any(|it| it.0.contains_str("#define")) || others.iter().any(|it| meaning(it) != first);
+            Ok(Subject { flags: flags.to_vec(), source, home: root.join(&name), has_variants })
         };
         if names.is_empty() {
             return Err(Error::refused(

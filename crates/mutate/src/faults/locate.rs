@@ -77,11 +77,13 @@ impl<'a> Source<'a> {
         let offsets: Vec<usize> =
             bodies.iter().flat_map(|it| it.bytes.clone()).filter(|&at| !self.text[at].is_ascii_whitespace()).collect();
         let squeezed: Vec<u8> = offsets.iter().map(|&at| self.text[at]).collect();
+        let literals: Vec<&str> = wanted.split('"').skip(1).step_by(2).collect();
+        let has_literals = |place: &Range<usize>| literals.iter().all(|it| self.text[place.clone()].contains_str(it));
         let wanted: Vec<u8> = wanted.bytes().filter(|byte| !byte.is_ascii_whitespace()).collect();
         let splits_word =
             |at: usize| self.text.get(at.wrapping_sub(1)..=at).is_some_and(|pair| pair.iter().all(is_word));
         let found = squeezed.find_iter(&wanted).map(|at| offsets[at]..offsets[at + wanted.len() - 1] + 1);
-        Ok(found.filter(|it| !splits_word(it.start) && !splits_word(it.end)).collect())
+        Ok(found.filter(|it| !splits_word(it.start) && !splits_word(it.end) && has_literals(it)).collect())
     }
 
     /// Where the old lines of a hunk are now, nearest to where it says.

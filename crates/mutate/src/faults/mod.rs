@@ -140,13 +140,20 @@ impl Study<'_> {
 
     /// The first fault that does not compile by itself.
     fn blame(&self, singles: &[usize]) -> Option<Error> {
-        singles
-            .iter()
-            .find_map(|&fault| self.code(&[fault], &[fault]).err().map(|cause| self.faults.all[fault].refuse(cause)))
+        singles.iter().find_map(|&fault| {
+            let (cause, Subject { source, home, .. }) =
+                (self.code(&[fault], &[fault]).err()?, self.sources[self.splices[fault][0].home.0].subject);
+            Some(
+                self.faults.all[fault]
+                    .refuse(cause.to_string().replace(&*source.to_string_lossy(), &home.to_string_lossy())),
+            )
+        })
     }
 
     /// `failing` is a test that fails under the whole set.
     fn interplay(&self, set: &[usize], masks: bool, failing: Option<&String>) -> Result<Interplay, Error> {
+        let has_variants =
+            set.iter().flat_map(|&fault| &self.splices[fault]).any(|it| self.sources[it.home.0].subject.has_variants);
         let stated = self.faults.cancellations.iter().find(|(members, ..)| members == set);
         Ok(match (stated, failing) {
             _ if self.collide(set) => Interplay::Incompatible,
@@ -154,7 +161,9 @@ impl Study<'_> {
                 return Err(Error::refused(stated_at, format!("these faults do not cancel: {test} fails under them")));
             }
             _ if !masks => Interplay::Independent,
-            (_, None) if self.code(set, set)? == self.code(set, &[])? => Interplay::Cancel { stated: None },
+            (_, None) if !has_variants && self.code(set, set)? == self.code(set, &[])? => {
+                Interplay::Cancel { stated: None }
+            }
             (Some((_, reason, _)), None) => Interplay::Cancel { stated: Some(reason.clone()) },
             _ => Interplay::Masking,
         })

@@ -66,3 +66,14 @@ fn hygiene_finds_tests_that_meet_in_a_file() {
         assert!(said.contains(line), "{line}\n{said}");
     }
 }
+
+#[test]
+fn nothing_is_proved_of_a_file_that_is_built_in_two_ways() {
+    let project = Project::new("int is_high(T x) { return x > 300; }\n");
+    let equivalent = |second: &str| {
+        let build = format!("cc -DT=char -c unit.c && cc {second} -c unit.c");
+        project.expect(0, &["mutate", "--build", &build, "--", "true"]);
+        measured(&project, OUT).mutants.iter().any(|it| matches!(it.fate, Fate::Equivalent { .. }))
+    };
+    assert!(equivalent("-DT=char -DSHARED -fPIC") && !equivalent("-DT=int"));
+}

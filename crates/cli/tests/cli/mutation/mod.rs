@@ -20,5 +20,5 @@ fn is_killed(mutant: &Mutant) -> bool {
 /// The text with a mutant written into it.
 fn edited(text: &str, Edit { line, column, original, replacement, .. }: &Edit) -> String {
     let start = text.split_inclusive('\n').take(*line as usize - 1).map(str::len).sum::<usize>() + *column as usize - 1;
-    format!("{} {replacement} {}", &text[..start], text[start..].strip_prefix(original).expect(original))
+    format!("{}{replacement}{}", &text[..start], text[start..].strip_prefix(original).expect(original))
 }

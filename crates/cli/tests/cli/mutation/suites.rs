@@ -20,7 +20,7 @@ int fill(struct pump *pump, int amount)
     while (pump->level < HALF(amount))
         pump->level += 10;
     notify(pump->level);
-    return amount - 1;
+    return amount+-1;
 }
 ";
 
@@ -51,7 +51,7 @@ fn gen_kills_what_coverage_alone_leaves_and_update_keeps_that() {
     assert!(results.tests.len() <= 10, "{}", project.tests());
 
     let before = project.tests();
-    project.write("unit.c", PUMP.replace("amount - 1", "amount - 2"));
+    project.write("unit.c", PUMP.replace("amount+-1", "amount+-2"));
     project.expect(0, &["update", "suite"]);
     assert_eq!(project.tests().lines().count(), before.lines().count(), "{before}{}", project.tests());
     assert!(project.expect(0, &["report", "suite"]).contains("run `vouchsafe mutate`"));
@@ -83,11 +83,13 @@ fn comparisons_and_stated_ranges_are_tested_at_their_limits() {
 fn a_diff_limits_the_mutants_to_its_lines() {
     let project = Project::new(PUMP);
     project.generate(&[]);
-    project.write("change.diff", "--- a/unit.c\r\n+++ b/unit.c\r\n@@ -9,2 +9,2 @@\r\n     pump->runs++;\r\n-    pump->flags |= 2;\r\n+    pump->flags |= 4;\r\n");
+    project.write("change.diff", "--- i/unit.c\r\n+++ \"w/un\\151t.c\"\r\n@@ -9,2 +9,2 @@\r\n     pump->runs++;\r\n-    pump->flags |= 2;\r\n+    pump->flags |= 4;\r\n");
     project.expect(0, &["mutate", "suite", "--in-diff", "change.diff"]);
     let mutation = measured(&project, "suite");
     assert_eq!(BTreeSet::from_iter(mutation.mutants.iter().map(|it| it.edit.line)), [10].into());
     assert!(mutation.is_partial);
+    project.write("change.diff", project.read("change.diff").replace("|= 4", "|= 8"));
+    assert!(project.expect(1, &["mutate", "suite", "--in-diff", "change.diff"]).contains("unit.c here has the text"));
     project.write("change.diff", PUMP);
     assert!(
         project
