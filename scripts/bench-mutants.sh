@@ -26,7 +26,7 @@ plain_verdict() {
     } >"$file"
     if timeout 60 make -C suite check CC=clang-22 CFLAGS='-w -ftrivial-auto-var-init=pattern' >check.log 2>&1; then
         echo survived
-    elif grep -q 'error:' check.log; then
+    elif grep -q ': error: ' check.log; then
         echo 'does not compile'
     else
         echo killed

@@ -16,10 +16,10 @@ sources() {
     find tests/vouchsafe -name vouchsafe-suite.json -exec sed -n 's|^  "source": "\(\.\./\)*\(.*\)",$|\2|p' {} +
 }
 
-# Turns one `>` into `>=`, in the middle of the longest source file.
+# Turns one `>` into `>=`, in the middle of the longest source file that has one.
 edit_one_line() {
     local file lines
-    file=$(sources | xargs wc -l | sort -n | awk '$2 != "total" { file = $2 } END { print file }')
+    file=$(sources | xargs grep -l 'if (.* > ' | xargs wc -l | sort -n | awk '$2 != "total" { file = $2 } END { print file }')
     mapfile -t lines < <(grep -n 'if (.* > ' "$file" | cut -d : -f 1)
     sed -i "${lines[${#lines[@]} / 2]}s/ > / >= /" "$file"
     echo "edited $file:${lines[${#lines[@]} / 2]}"

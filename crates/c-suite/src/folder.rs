@@ -92,8 +92,9 @@ impl Folder {
                 continue;
             }
             has_changes = true;
-            // Only C is sure to mean the same under any convention.
-            let convention = convention.filter(|_| name.ends_with(".c") || name.ends_with(".h")).unwrap_or_default();
+            // Only code is sure to mean the same under any convention.
+            let convention =
+                convention.filter(|_| [".c", ".h", ".ctl"].iter().any(|it| name.ends_with(it))).unwrap_or_default();
             match text {
                 Some(text) => write(name, &convention.apply(text)).map_err(Error::at(&self.path.join(name)))?,
                 None => removed.extend([name, "\n"]),

@@ -31,7 +31,7 @@ pub use confirm::{
 };
 pub use error::Error;
 pub use flags::absolute as absolute_flags;
-pub use folder::Folder;
+pub use folder::{COMMITTED, Folder};
 pub use foreign_flags::{Fitted, for_clang};
 pub use layout::{Layout, relative, relative_flags, resolved};
 pub use makefile::quoted as quoted_for_make;

@@ -130,6 +130,14 @@ impl Suite {
         self.folder.read(name)
     }
 
+    pub fn folder(&self) -> &Folder {
+        &self.folder
+    }
+
+    pub fn into_folder(self) -> Folder {
+        self.folder
+    }
+
     /// Writes a file that is the user's from then on.
     pub fn put(&mut self, name: &str, text: Vec<u8>) -> Result<(), Error> {
         self.folder.stage(name, Some(text));

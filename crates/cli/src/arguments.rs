@@ -9,7 +9,7 @@ use vouchsafe_evidence::Criterion;
 use vouchsafe_project::StyleName;
 use vouchsafe_report::{Format, Threshold};
 
-/// Generates MC/DC unit tests for C.
+/// Generates MC/DC unit tests for C and for WinCC OA's CTRL.
 #[derive(Parser)]
 #[command(name = "vouchsafe", version)]
 pub struct Arguments {
@@ -27,7 +27,7 @@ pub enum Command {
     },
     /// Measure the tests that you already have, so that `gen` writes only what is missing
     Cover(Cover),
-    /// Write a unit suite for a C file or a whole project, and confirm it natively
+    /// Write a unit suite for a C or CTRL file or a whole project, and confirm it by running it
     Gen(Box<Gen>),
     /// Run a suite, and show each change of behaviour as expected against actual
     Check(Check),
@@ -43,6 +43,9 @@ pub enum Command {
     Report(Report),
     /// Tell how the goals of one line are tested, proved or justified, or why they are open
     Explain(Explain),
+    /// Run WinCC OA's CTRL, and check our interpreter against a real installation
+    #[command(subcommand)]
+    Ctrl(Ctrl),
     /// Bring a suite's same-file stubs and tables up to date (its Makefile calls this)
     Refresh {
         /// The suite's folder
@@ -56,6 +59,37 @@ pub enum Command {
     Compiler {
         #[arg(last = true)]
         arguments: Vec<String>,
+    },
+}
+
+#[derive(Subcommand)]
+pub enum Ctrl {
+    /// Run a script or its tests, without WinCC OA
+    Run {
+        /// A script with a main; or a suite's or a project's folder
+        script: PathBuf,
+        /// What main is passed
+        arguments: Vec<String>,
+        /// Also look for libraries below this folder; may be repeated
+        #[arg(short = 'I', value_name = "DIR")]
+        roots: Vec<PathBuf>,
+        /// Stop after about this much work
+        #[arg(long, value_name = "SECONDS", default_value = "60", value_parser = budget)]
+        limit: f64,
+    },
+    /// Write the script that tries each form of statement, and each unsure rule, on WinCC OA
+    Conformance {
+        /// A suite's or a project's folder [default: the project's]
+        dir: Option<PathBuf>,
+    },
+    /// Read the log of that script or of tests from WinCC OA, and bring the confidence up to date
+    Import {
+        log: PathBuf,
+        /// A suite's or a project's folder [default: the project's]
+        dir: Option<PathBuf>,
+        /// Have the tests that a wrong rule affects expect what the installation does
+        #[arg(long)]
+        refresh: bool,
     },
 }
 
@@ -87,7 +121,7 @@ pub struct Subject {
 
 #[derive(Args)]
 pub struct Gen {
-    /// C files or headers, as they are, or folders of them [default: the project of vouchsafe.toml]
+    /// C files, headers or CTRL files, as they are, or folders of them [default: the project of vouchsafe.toml]
     #[arg(value_name = "FILE")]
     pub files: Vec<PathBuf>,
     #[command(flatten)]

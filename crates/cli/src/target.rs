@@ -45,7 +45,7 @@ pub fn target(files: Vec<PathBuf>, subject: Subject, config: Option<Config>, set
             Ok(Target::File(Options { settings, style, functions: subject.functions, config: subject.config, ..plain }))
         }
         [] if compile_commands.is_none() && config.include.is_empty() => {
-            bail!("name a C file, give -p compile_commands.json, or run `vouchsafe init` first")
+            bail!("name a C or CTRL file, give -p compile_commands.json, or run `vouchsafe init` first")
         }
         _ => {
             let (include, flags) = (if files.is_empty() { config.include } else { files }, subject.flags);

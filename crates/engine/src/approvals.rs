@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
-use vouchsafe_c_suite::Suite;
+use vouchsafe_c_suite::{Folder, Suite};
 use vouchsafe_evidence::{Approval, from_versioned_json};
 
 use crate::Error;
@@ -22,10 +22,10 @@ struct File {
 pub(crate) struct Approvals(pub Vec<Approval>);
 
 impl Approvals {
-    pub fn read(suite: &Suite) -> Result<Self, Error> {
-        let Some(json) = suite.read(NAME)? else { return Ok(Self::default()) };
+    pub fn in_folder(folder: &Folder) -> Result<Self, Error> {
+        let Some(json) = folder.read(NAME)? else { return Ok(Self::default()) };
         let file = from_versioned_json::<File>(vouchsafe_intent::decode(&json).as_bytes(), FORMAT);
-        Ok(Self(file.map_err(|cause| Error::refused(&suite.dir().join(NAME), cause))?.approvals))
+        Ok(Self(file.map_err(|cause| Error::refused(&folder.path.join(NAME), cause))?.approvals))
     }
 
     /// Those that hold for a test with this digest of its code.
@@ -47,24 +47,38 @@ pub struct Review {
     pub date: String,
 }
 
+/// A suite's folder, and the name and the digest of each of its tests.
+fn open(dir: &Path) -> Result<(Folder, Vec<(String, String)>), Error> {
+    if crate::ctrl::is_suite(dir) {
+        let suite = crate::ctrl::Suite::open(dir)?;
+        return suite.tests().map(|tests| (suite.folder, tests));
+    }
+    let suite = Suite::open_existing(dir)?;
+    let tests = suite.tests()?.into_iter().map(|it| (it.name, it.digest)).collect();
+    Ok((suite.into_folder(), tests))
+}
+
+fn find<'a>(tests: &'a [(String, String)], name: &str) -> Option<&'a (String, String)> {
+    tests.iter().find(|it| it.0 == name || name.strip_prefix("test_") == Some(&it.0))
+}
+
 /// Whether a suite has a test of this name, or an approval of one.
 pub fn knows_test(dir: &Path, name: &str) -> Result<bool, Error> {
-    let suite = Suite::open_existing(dir)?;
-    Ok(suite.tests()?.iter().any(|test| test.is_named(name))
-        || Approvals::read(&suite)?.0.iter().any(|it| it.test == name))
+    let (folder, tests) = open(dir)?;
+    Ok(find(&tests, name).is_some() || Approvals::in_folder(&folder)?.0.iter().any(|it| it.test == name))
 }
 
 /// Changes the file, and not yet the evidence.
 pub fn approve(dir: &Path, review: &Review) -> Result<(), Error> {
-    let mut suite = Suite::open_existing(dir)?;
-    let (stored, Approvals(mut approvals)) = (suite.tests()?, Approvals::read(&suite)?);
+    let (mut folder, stored) = open(dir)?;
+    let Approvals(mut approvals) = Approvals::in_folder(&folder)?;
     for name in &review.tests {
-        let test = stored.iter().find(|test| test.is_named(name));
+        let test = find(&stored, name);
         let is_withdrawn = review.requirements.is_empty() && approvals.iter().any(|old| old.test == *name);
         if test.is_none() && !is_withdrawn {
-            return Err(Error::refused(&dir.join(suite.test_file()), format!("it has no test named `{name}`")));
+            return Err(Error::refused(dir, format!("it has no test named `{name}`")));
         }
-        let (name, digest) = test.map_or((name, ""), |test| (&test.name, &test.digest));
+        let (name, digest) = test.map_or((name, ""), |test| (&test.0, &test.1));
         let is_replaced =
             |old: &Approval| review.requirements.is_empty() || review.requirements.contains(&old.requirement);
         approvals.retain(|old| old.test != *name || !is_replaced(old));
@@ -78,5 +92,6 @@ pub fn approve(dir: &Path, review: &Review) -> Result<(), Error> {
     }
     approvals.sort_by(|one, other| (&one.test, &one.requirement).cmp(&(&other.test, &other.requirement)));
     approvals.dedup();
-    Ok(suite.put(NAME, crate::pretty_json(&File { format: FORMAT, approvals }).into_bytes())?)
+    folder.stage(NAME, Some(crate::pretty_json(&File { format: FORMAT, approvals }).into_bytes()));
+    Ok(folder.commit()?)
 }

@@ -71,6 +71,9 @@ pub(crate) fn empty_draft<'a>(
 }
 
 pub fn check(dir: &Path) -> Result<Checked, Error> {
+    if crate::ctrl::is_suite(dir) {
+        return crate::threads(1)?.install(|| crate::ctrl::check(dir));
+    }
     let past = Past::of(Suite::open_existing(dir)?, dir)?;
     let Some(suite) = &past.suite else { return Ok(Checked::default()) };
     let (source, flags, style) = (suite.source(), suite.flags()?, suite.style());

@@ -8,6 +8,8 @@ pub enum Error {
     Source(#[from] vouchsafe_intent::Error),
     #[error(transparent)]
     Front(#[from] vouchsafe_c_front::Error),
+    #[error(transparent)]
+    Ctrl(#[from] vouchsafe_ctrl_front::Error),
     #[error("{}", .0.join("\n"))]
     Assumptions(Vec<String>),
     #[error(transparent)]

@@ -16,7 +16,7 @@ use crate::goals::{Judgement, TruthTable};
 use crate::observed::Observed;
 use crate::past::Past;
 use crate::pipeline::{Inheritance, Pipeline};
-use crate::{Error, TOOL, assumptions};
+use crate::{Error, Options, TOOL, assumptions};
 
 /// As for a generated test that nobody has approved.
 pub(crate) fn test_record(program: &Program, test: &Observed, stubs: Vec<String>, text: String) -> TestRecord {
@@ -47,38 +47,82 @@ impl Pipeline<'_> {
         inherited: &Inheritance,
         past: &Past,
     ) -> Result<Results, Error> {
-        let (program, source, settings) = (self.program, &self.options.source, self.options.settings);
-        let (decisions, execution) = (decisions(program, judgement, &goals, counted), Execution::of(counted));
-        let [statements, calls] = execution.sites(program, &self.functions);
+        let (program, source) = (self.program, &self.options.source);
         let record = |it: &Candidate| test_record(program, &it.observed, it.stubs(program), it.text(&[], &self.style));
         let old = inherited.reviewed.counted.iter().map(|(observed, record)| (observed.function, record.clone()));
-        let mut tests: Vec<_> = old.chain(confirmed.iter().map(|it| (it.observed.function, record(it)))).collect();
-        tests.sort_by_key(|(function, _)| *function);
-        let tests: Vec<TestRecord> = tests.into_iter().map(|(_, record)| record).collect();
-        let lists =
-            Lists { goals: &goals, decisions: &decisions, statements: &statements, calls: &calls, tests: &tests };
-        let functions = lists.summaries(program, &self.functions, self.file, &execution);
+        let tests = old.chain(confirmed.iter().map(|it| (it.observed.function, record(it)))).collect();
         let stays = |name: &String| inherited.reviewed.staying.contains_key(name);
         let holds = |it: &&vouchsafe_evidence::Approval| {
             past.tests.iter().any(|test| (&test.name, &test.digest) == (&it.test, &it.digest) && stays(&test.name))
         };
-        let config = self.intent.config.as_deref().map(|config| config_file(config, source)).transpose()?;
-        let (path, flags, test_file, rests_on) = Default::default();
-        let (llvm_cov, findings, disagreements, unmodelled) = Default::default();
+        let mut results = Judged { program, functions: &self.functions, file: self.file, judgement, counted }.results(
+            self.options,
+            goals,
+            tests,
+        )?;
+        results.source.config = self.intent.config.as_deref().map(|config| config_file(config, source)).transpose()?;
+        Ok(Results {
+            assumptions: assumptions::records(program, self.intent),
+            existing: self.measured.iter().filter(|run| run.is_current).map(|run| run.about.clone()).collect(),
+            failures: inherited.reviewed.failures.clone(),
+            void_approvals: past.approvals.0.iter().filter(|approval| !holds(approval)).cloned().collect(),
+            ..results
+        })
+    }
+}
+
+/// Some functions of a file in any language, and the tests that count for them.
+pub(crate) struct Judged<'a> {
+    pub program: &'a Program,
+    pub functions: &'a BTreeSet<FunctionId>,
+    pub file: &'a str,
+    pub judgement: &'a Judgement<'a>,
+    pub counted: &'a [&'a Observed],
+}
+
+impl Judged<'_> {
+    /// `goals` start with the verdicts of the judgement's. Each test comes with its function.
+    pub fn results(
+        &self,
+        options: &Options,
+        goals: Vec<Goal>,
+        mut tests: Vec<(Option<FunctionId>, TestRecord)>,
+    ) -> Result<Results, Error> {
+        let (program, counted, settings) = (self.program, self.counted, options.settings);
+        let (decisions, execution) = (decisions(program, self.judgement, &goals, counted), Execution::of(counted));
+        let [statements, calls] = execution.sites(program, self.functions);
+        tests.sort_by_key(|(function, _)| *function);
+        let tests: Vec<TestRecord> = tests.into_iter().map(|(_, record)| record).collect();
+        let lists =
+            Lists { goals: &goals, decisions: &decisions, statements: &statements, calls: &calls, tests: &tests };
+        let functions = lists.summaries(program, self.functions, self.file, &execution);
+        let (path, flags, test_file, rests_on, config) = Default::default();
+        let (
+            llvm_cov,
+            confidence,
+            findings,
+            disagreements,
+            unmodelled,
+            assumptions,
+            existing,
+            failures,
+            void_approvals,
+        ) = Default::default();
         Ok(Results {
             format: FORMAT,
             tool: TOOL.to_owned(),
-            source: Source { sha256: digest_of(source)?, config, path, flags, test_file, rests_on },
+            source: Source { sha256: digest_of(&options.source)?, config, path, flags, test_file, rests_on },
             seed: settings.seed,
             budget: settings.budget,
             criterion: settings.criterion,
             coverage: lists.coverage(functions.iter().map(|function| function.runs > 0).collect()),
             functions,
-            assumptions: assumptions::records(program, self.intent),
-            existing: self.measured.iter().filter(|run| run.is_current).map(|run| run.about.clone()).collect(),
-            failures: inherited.reviewed.failures.clone(),
-            void_approvals: past.approvals.0.iter().filter(|approval| !holds(approval)).cloned().collect(),
+            assumptions,
+            existing,
+            failures,
+            void_approvals,
             llvm_cov,
+            confidence,
             findings,
             disagreements,
             unmodelled,

@@ -8,7 +8,6 @@ use vouchsafe_ir::{Excerpt, Mark, Program};
 
 use vouchsafe_prove::Target;
 
-use crate::candidates::Candidate;
 use crate::goals::SourceGoal;
 use crate::observed::Observed;
 
@@ -62,32 +61,41 @@ fn claims<'p>(program: &Program, goals: &[SourceGoal<'p>], tests: usize) -> Vec<
 
 /// Names the candidates, which are the first tests of the judgement, and puts them in the order of what they are for.
 /// One that has a name gets its function's before it.
-pub(crate) fn name(
+pub(crate) fn name<T>(
     program: &Program,
     goals: &[SourceGoal],
-    candidates: Vec<Candidate>,
+    candidates: Vec<T>,
+    observed: fn(&mut T) -> &mut Observed,
     mut taken: BTreeSet<String>,
-) -> Vec<Candidate> {
+) -> Vec<T> {
     let mains = claims(program, goals, candidates.len()).into_iter().map(|claims| claims.first().copied());
-    let mut ordered: Vec<_> = candidates.into_iter().zip(mains).collect();
-    ordered.sort_by_key(|(candidate, main)| {
-        let is_extra = !candidate.observed.purpose.is_empty();
-        (
-            candidate.function(),
+    let ranked = |(mut candidate, main): (T, Option<Claim<'_>>)| {
+        let test = observed(&mut candidate);
+        let is_extra = !test.purpose.is_empty();
+        let rank = (
+            test.function,
             is_extra,
             main.filter(|_| !is_extra).map(|it| (it.source.line, it.source.column, it.value == Some(false))),
-        )
-    });
-    let named = |(mut candidate, main): (Candidate, Option<Claim>)| {
-        let own = Some(candidate.observed.name.clone()).filter(|name| !name.is_empty());
+        );
+        let own = Some(test.name.clone()).filter(|name| !name.is_empty());
         let what = own
             .or(main.map(|claim| slug(&claim.source.text, claim.value.unwrap_or(true))))
             .filter(|slug| !slug.is_empty());
-        let base = format!("{}_{}", program.functions[candidate.function()].name, what.as_deref().unwrap_or("runs"));
-        candidate.observed.name = unique(&mut taken, &base);
+        let function = test.function.map_or(String::new(), |it| stem(&program.functions[it].name));
+        (rank, format!("{function}_{}", what.as_deref().unwrap_or("runs")), candidate)
+    };
+    let mut ordered = Vec::from_iter(candidates.into_iter().zip(mains).map(ranked));
+    ordered.sort_by_key(|it| it.0);
+    let named = |(_, base, mut candidate): (_, String, T)| {
+        observed(&mut candidate).name = unique(&mut taken, &base);
         candidate
     };
     ordered.into_iter().map(named).collect()
+}
+
+/// A function's name as the start of an identifier.
+pub(crate) fn stem(function: &str) -> String {
+    function.replace("::", "_").replace('~', "end_")
 }
 
 pub(crate) fn unique(taken: &mut BTreeSet<String>, base: &str) -> String {

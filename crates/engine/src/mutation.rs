@@ -12,6 +12,9 @@ use crate::{Error, tables};
 
 /// `None` if the request has nothing to do with the suite's source.
 pub fn mutate(dir: &Path, request: &Request) -> Result<Option<Mutation>, Error> {
+    if crate::ctrl::is_suite(dir) {
+        return crate::ctrl::mutate(dir, request);
+    }
     let (suite, started) = (Suite::open_existing(dir)?, SystemTime::now());
     let (source, flags, style) = (suite.source(), suite.flags()?, suite.style());
     if !request.concerns(&source) {

@@ -34,7 +34,13 @@ impl Past {
             .transpose()
             .map_err(damaged)?;
         let results = suite.read(RESULTS)?.and_then(|json| Results::from_json(&json).ok());
-        Ok(Self { memo, results, approvals: Approvals::read(&suite)?, tests: suite.tests()?, suite: Some(suite) })
+        Ok(Self {
+            memo,
+            results,
+            approvals: Approvals::in_folder(suite.folder())?,
+            tests: suite.tests()?,
+            suite: Some(suite),
+        })
     }
 
     pub fn style(&self, options: &Options) -> Style {
@@ -52,15 +58,7 @@ impl Past {
 
     /// The functions that the suite is to be limited to; empty for all.
     pub fn only(&self, options: &Options) -> Vec<String> {
-        let mut only = options.functions.clone();
-        match &self.memo {
-            Some(memo) if memo.only.is_empty() => only.clear(),
-            Some(memo) if !only.is_empty() => only.extend(memo.only.iter().cloned()),
-            _ => {}
-        }
-        only.sort();
-        only.dedup();
-        only
+        limit(&options.functions, self.memo.as_ref().map(|memo| &memo.only))
     }
 
     /// Whether a run with these options would change nothing. It refuses the suite of another file.
@@ -88,6 +86,16 @@ impl Past {
     }
 }
 
+/// The functions that a suite is about once a run has `asked` for some. Empty means all.
+pub(crate) fn limit(asked: &[String], earlier: Option<&Vec<String>>) -> Vec<String> {
+    if asked.is_empty() || earlier.is_some_and(Vec::is_empty) {
+        return Vec::new();
+    }
+    std::collections::BTreeSet::from_iter(asked.iter().chain(earlier.into_iter().flatten()).cloned())
+        .into_iter()
+        .collect()
+}
+
 /// Of all that a run reads, apart from the suite's tests and stubs. `files` are the source and its headers.
 pub(crate) fn stamp(options: &Options, files: &[(PathBuf, Vec<u8>)]) -> Result<String, Error> {
     let config = options.config.clone().or_else(|| vouchsafe_intent::nearest_config(&options.source));
@@ -102,6 +110,9 @@ pub(crate) fn stamp(options: &Options, files: &[(PathBuf, Vec<u8>)]) -> Result<S
 
 /// The options that a suite was last made with. They accept no change of behaviour.
 pub fn options_of(dir: &Path) -> Result<Options, Error> {
+    if crate::ctrl::is_suite(dir) {
+        return crate::ctrl::options_of(dir);
+    }
     let suite = Suite::open_existing(dir)?;
     let here = std::env::current_dir().map_err(Error::unreadable(Path::new(".")))?;
     let source = suite.source().strip_prefix(here).map_or_else(|_| suite.source(), Path::to_owned);

@@ -27,7 +27,7 @@ use crate::review::{Change, ChangeKind, Reviewed, Reviewer, UNMEASURED};
 use crate::schedule::{Brief, Scheduler};
 use crate::tables::{self, Tabulated};
 use crate::verdicts::{Hindsight, Knowledge, Verdicts};
-use crate::{Error, Options, Progress, Stage, Strength, assumptions, digests, existing, labels, replay, select};
+use crate::{Error, Options, Progress, Stage, Strength, assumptions, ctrl, digests, existing, labels, replay, select};
 
 /// The interpreter recurses as the code under test does.
 const STACK_BYTES: usize = 32 << 20;
@@ -53,25 +53,30 @@ pub struct Generated {
     pub headers: BTreeMap<PathBuf, Vec<String>>,
 }
 
+impl Generated {
+    /// As for a new suite about which there is nothing else to say.
+    pub(crate) fn of(results: Results) -> Self {
+        let (left_alone, gcc_skipped, changes, weak_because, was_up_to_date, stale_runs, headers) = Default::default();
+        Self { results, left_alone, gcc_skipped, changes, weak_because, was_up_to_date, stale_runs, headers }
+    }
+}
+
 fn unchanged(past: &mut Past, options: &Options) -> Result<Option<Generated>, Error> {
     let is_up_to_date = past.is_up_to_date(options)?;
     let Some(results) = past.results.take_if(|_| is_up_to_date) else { return Ok(None) };
-    let (left_alone, gcc_skipped, weak_because, stale_runs) = Default::default();
-    let (changes, headers) = (Some(Vec::new()), past.headers()?);
     Ok(Some(Generated {
-        results,
-        left_alone,
-        gcc_skipped,
-        weak_because,
-        changes,
+        changes: Some(Vec::new()),
         was_up_to_date: true,
-        stale_runs,
-        headers,
+        headers: past.headers()?,
+        ..Generated::of(results)
     }))
 }
 
 /// What [`generate`] would give, if it would have nothing to do.
 pub fn cached(options: &Options) -> Result<Option<Generated>, Error> {
+    if ctrl::is_ctrl(&options.source) {
+        return Ok(None);
+    }
     unchanged(&mut Past::open(&options.out)?, options)
 }
 
@@ -82,6 +87,7 @@ pub fn threads(jobs: usize) -> Result<rayon::ThreadPool, Error> {
 
 pub fn generate(options: &Options, progress: &dyn Progress) -> Result<Generated, Error> {
     let threads = threads(options.jobs)?;
+    let attempt = if ctrl::is_ctrl(&options.source) { ctrl::generate } else { attempt };
     let mut attempts = 1..MOST_ATTEMPTS;
     loop {
         match threads.install(|| attempt(options, progress)) {
@@ -422,7 +428,7 @@ impl<'a> Pipeline<'a> {
         let rows = self.tabulated.tables.rows.iter().map(|row| &row.test.name);
         let approved = past.approvals.0.iter().map(|approval| &approval.test);
         let taken = old.iter().map(|it| &it.name).chain(inherited.reviewed.staying.keys()).chain(rows).chain(approved);
-        let new = labels::name(self.program, &goals, new, taken.cloned().collect());
+        let new = labels::name(self.program, &goals, new, |it| &mut it.observed, taken.cloned().collect());
         rewritten.into_iter().chain(new).collect()
     }
 

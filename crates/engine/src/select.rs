@@ -4,10 +4,10 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use rayon::prelude::*;
 use vouchsafe_evidence::{Criterion, Logic, Vector};
-use vouchsafe_exec::{Fact, FunctionSubject, Reliance};
+use vouchsafe_goals::{Fact, Reliance, Showing, Witness};
 use vouchsafe_ir::{DecisionId, FunctionId, Program};
 use vouchsafe_prove::Target;
-use vouchsafe_search::{Ending, Input, Patience, Subject, Trace, enliven, shrink};
+use vouchsafe_search::{Ending, Input, Patience, Trace, shrink};
 
 use crate::candidates::Candidate;
 use crate::goals::SourceGoal;
@@ -81,13 +81,42 @@ fn duties(jobs: &[Job], program: &Program, settings: Settings, shown: &BTreeSet<
             }
         }
     }
+    assign(sources, jobs.len(), program, settings.criterion, shown)
+}
+
+/// The same for a subject that alone tests its function.
+pub(crate) fn own_duties(
+    subject: &impl Showing,
+    program: &Program,
+    criterion: Criterion,
+    shown: &BTreeSet<Fact>,
+) -> BTreeSet<Fact> {
+    let witnesses = subject.ledger().witnesses().into_iter().filter(|(fact, _)| !shown.contains(fact));
+    let source = |it: &Witness| Source {
+        reliance: it.reliance,
+        is_constructed: false,
+        is_indirect: false,
+        size: it.size,
+        job: 0,
+    };
+    assign(witnesses.map(|(fact, witness)| (fact, source(witness))).collect(), 1, program, criterion, shown)
+        .swap_remove(0)
+}
+
+fn assign(
+    mut sources: BTreeMap<Fact, Source>,
+    jobs: usize,
+    program: &Program,
+    criterion: Criterion,
+    shown: &BTreeSet<Fact>,
+) -> Vec<BTreeSet<Fact>> {
     // A function with a goal needs no test just to be called.
     let marks = sources.keys().chain(shown).filter(|fact| matches!(fact, Fact::Mark(_)));
     let decided: BTreeSet<FunctionId> = marks.map(|fact| fact.function(program)).collect();
     sources.retain(|fact, _| !matches!(fact, Fact::Called(function) if decided.contains(function)));
 
     let mut vectors: BTreeMap<DecisionId, Vec<(Vector, Option<Source>)>> = BTreeMap::new();
-    let mut duties = vec![BTreeSet::new(); jobs.len()];
+    let mut duties = vec![BTreeSet::new(); jobs];
     for (fact, source) in sources {
         match fact {
             Fact::Vector(decision, vector) => vectors.entry(decision).or_default().push((vector, Some(source))),
@@ -100,7 +129,7 @@ fn duties(jobs: &[Job], program: &Program, settings: Settings, shown: &BTreeSet<
         }
     }
     for (decision, vectors) in vectors {
-        for (vector, source) in paired(&program.decisions.decisions[decision].logic(), settings.criterion, &vectors) {
+        for (vector, source) in paired(&program.decisions.decisions[decision].logic(), criterion, &vectors) {
             duties[source.job].insert(Fact::Vector(decision, vector));
         }
     }
@@ -146,16 +175,15 @@ struct Run {
     size: u64,
 }
 
-fn run(subject: &mut FunctionSubject, input: Input, duties: &BTreeSet<Fact>, trace: &mut Trace) -> Run {
+fn run(subject: &mut impl Showing, input: Input, duties: &BTreeSet<Fact>, trace: &mut Trace) -> Run {
     subject.run(&input, Patience::Long, trace);
-    let facts = if trace.ending == Ending::Clean { subject.machine.facts(trace) } else { Vec::new() };
-    let shows = facts.into_iter().filter(|fact| duties.contains(fact)).collect();
-    Run { input, shows, reliance: subject.machine.reliance(), size: subject.size(trace) }
+    let shows = subject.facts(trace).filter(|fact| trace.ending == Ending::Clean && duties.contains(fact)).collect();
+    Run { input, shows, reliance: subject.reliance(), size: subject.size(trace) }
 }
 
 /// Greedily takes the run that shows most for its size, shrinks it, and at the end drops those that became needless.
-fn cover(subject: &mut FunctionSubject, duties: &BTreeSet<Fact>) -> Vec<Input> {
-    let witnesses = subject.witnesses().into_iter().filter(|(fact, _)| duties.contains(fact));
+pub(crate) fn cover<S: Showing>(subject: &mut S, duties: &BTreeSet<Fact>) -> Vec<Input> {
+    let witnesses = subject.ledger().witnesses().into_iter().filter(|(fact, _)| duties.contains(fact));
     let mut inputs: Vec<Input> = witnesses.map(|(_, witness)| witness.input.clone()).collect();
     inputs.sort_by(|one, other| one.settings().cmp(other.settings()));
     inputs.dedup();
@@ -170,16 +198,12 @@ fn cover(subject: &mut FunctionSubject, duties: &BTreeSet<Fact>) -> Vec<Input> {
             break;
         };
         let best = pool.swap_remove(best);
-        let shows = |subject: &FunctionSubject, trace: &Trace| {
-            let machine = &subject.machine;
-            trace.ending == Ending::Clean
-                && machine.reliance() <= best.reliance
-                && machine.shows_all(trace, &best.shows)
+        let shows = |subject: &S, trace: &Trace| {
+            let shown = || BTreeSet::from_iter(subject.facts(trace).filter(|fact| best.shows.contains(fact)));
+            trace.ending == Ending::Clean && subject.reliance() <= best.reliance && shown().len() == best.shows.len()
         };
         let shrunk = shrink(subject, &best.input, SHRINK_WORK, shows);
-        subject.machine.run_recorded(&shrunk);
-        let idle = subject.machine.idle_inputs();
-        let shrunk = enliven(subject, shrunk, &idle, shows);
+        let shrunk = subject.polish(shrunk, shows);
         let shrunk = run(subject, shrunk, duties, &mut trace);
         pool.iter_mut().for_each(|other| other.shows.retain(|fact| !shrunk.shows.contains(fact)));
         chosen.push(shrunk);

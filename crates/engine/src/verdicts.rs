@@ -6,7 +6,7 @@ use sha2::{Digest, Sha256};
 use vouchsafe_c_suite::PROOFS;
 use vouchsafe_evidence::{Basis, Disagreement, Goal, GoalKind, Results, Unmodelled, Verdict};
 use vouchsafe_exec::Fact;
-use vouchsafe_ir::{FunctionId, Mark, Program};
+use vouchsafe_ir::{Excerpt, FunctionId, Mark, Program};
 use vouchsafe_prove::{Obstacle, Proof, ProofKind, Target};
 use vouchsafe_search::Stop;
 
@@ -129,67 +129,104 @@ impl<'a, 'p> Knowledge<'a, 'p> {
                     ProofKind::Assumed(names) => Verdict::Assumed { reason, proof, assumptions: names.clone() },
                 }
             }
-            (Some(basis), proof) => {
-                let mut names: Vec<String> = goal.met_by.iter().map(|&test| tests[test].name.clone()).collect();
-                names.dedup();
+            (Some(_), proof) => {
+                let names = || Vec::from_iter(goal.met_by.iter().map(|&test| tests[test].name.as_str())).join(", ");
                 let refuted =
                     proof.map(|proof| format!("a test meets a goal in spite of this proof: {}", proof.reason));
                 verdicts.refutations.extend(refuted.map(|message| Disagreement {
                     function: function.clone(),
                     message,
-                    test: names.join(", "),
+                    test: names(),
                 }));
-                Verdict::Covered { tests: names, basis }
+                covered(goal, tests).expect("it has a basis")
             }
             (None, None) => Verdict::Open { reason: self.why_open(goal) },
         }
     }
 
-    pub fn verdicts(&self, file: &str, goals: &[SourceGoal], tests: &[&Observed]) -> Verdicts {
+    pub fn verdicts(&self, file: &str, sources: &[SourceGoal], tests: &[&Observed]) -> Verdicts {
         let mut verdicts = Verdicts::default();
-        for (goal, id) in goals.iter().zip(ids(self.program, goals)) {
-            let (source, function) = (goal.source, &self.program.functions[goal.function].name);
-            let (kind, outcome) = match goal.target {
-                Target::Branch(Mark::Condition { value, .. }) => (GoalKind::Branch, Some(value)),
-                Target::Branch(Mark::Arm(_)) => (GoalKind::Branch, None),
-                _ => (GoalKind::Condition, None),
-            };
-            let verdict = self.verdict(goal, tests, &mut verdicts);
-            let credits = goal.met_by.iter().map(|&test| tests[test].credit);
-            verdicts.goals.push(Goal {
-                id,
-                credit: credits.max().filter(|_| matches!(verdict, Verdict::Covered { .. })).unwrap_or_default(),
-                file: file.to_owned(),
-                line: source.line,
-                column: source.column,
-                function: function.clone(),
-                kind,
-                text: source.text.clone(),
-                outcome,
-                side: None,
-                in_macro: source.in_macro.clone(),
-                possibly_dead: matches!(goal.target, Target::Branch(mark) if self.possibly_dead.contains(&mark)),
-                verdict,
-            });
+        let mut goals = goals(self.program, file, sources, tests, |goal, _| self.verdict(goal, tests, &mut verdicts));
+        for (goal, source) in goals.iter_mut().zip(sources) {
+            goal.possibly_dead = matches!(source.target, Target::Branch(mark) if self.possibly_dead.contains(&mark));
         }
-        verdicts
+        Verdicts { goals, ..verdicts }
     }
+}
+
+pub(crate) fn covered(goal: &SourceGoal, tests: &[&Observed]) -> Option<Verdict> {
+    let mut names: Vec<String> = goal.met_by.iter().map(|&test| tests[test].name.clone()).collect();
+    names.dedup();
+    Some(Verdict::Covered { tests: names, basis: goal.met_by.iter().map(|&test| tests[test].basis).max()? })
+}
+
+/// A branch goal without an outcome.
+pub(crate) fn open(id: String, file: &str, function: &str, source: &Excerpt, reason: &str) -> Goal {
+    let Excerpt { line, column, text, in_macro } = source.clone();
+    let (outcome, side, possibly_dead, credit) = Default::default();
+    let (file, function, verdict) = (file.to_owned(), function.to_owned(), Verdict::Open { reason: reason.to_owned() });
+    Goal {
+        id,
+        file,
+        line,
+        column,
+        function,
+        kind: GoalKind::Branch,
+        text,
+        outcome,
+        side,
+        in_macro,
+        possibly_dead,
+        credit,
+        verdict,
+    }
+}
+
+/// `verdict` is given each goal with its id.
+pub(crate) fn goals(
+    program: &Program,
+    file: &str,
+    sources: &[SourceGoal],
+    tests: &[&Observed],
+    mut verdict: impl FnMut(&SourceGoal, &str) -> Verdict,
+) -> Vec<Goal> {
+    let goal = |(goal, id): (&SourceGoal, String)| {
+        let (kind, outcome) = match goal.target {
+            Target::Branch(Mark::Condition { value, .. }) => (GoalKind::Branch, Some(value)),
+            Target::Branch(Mark::Arm(_)) => (GoalKind::Branch, None),
+            _ => (GoalKind::Condition, None),
+        };
+        let (verdict, credits) = (verdict(goal, &id), goal.met_by.iter().map(|&test| tests[test].credit));
+        let credit = credits.max().filter(|_| matches!(verdict, Verdict::Covered { .. })).unwrap_or_default();
+        Goal {
+            kind,
+            outcome,
+            credit,
+            verdict,
+            ..open(id, file, &program.functions[goal.function].name, goal.source, "")
+        }
+    };
+    sources.iter().zip(ids(program, sources)).map(goal).collect()
+}
+
+/// `occurrences` counts the goals that are alike.
+pub(crate) fn id(occurrences: &mut BTreeMap<String, u32>, function: &str, text: &str, what: &str) -> String {
+    let stem = format!("{function}:{}:{what}", digest(&text.replace(' ', "")));
+    format!("{stem}:{}", occurrences.entry(stem.clone()).and_modify(|count| *count += 1).or_insert(1))
 }
 
 /// What stays the same of each goal when other parts of the file are edited.
 fn ids(program: &Program, goals: &[SourceGoal]) -> Vec<String> {
     let mut occurrences = BTreeMap::new();
-    let id = |goal: &SourceGoal| {
+    let of = |goal: &SourceGoal| {
         let what = match goal.target {
             Target::Branch(Mark::Condition { value, .. }) => value.to_string(),
             Target::Branch(Mark::Arm(_)) => "taken".to_owned(),
             _ => "pair".to_owned(),
         };
-        let function = &program.functions[goal.function].name;
-        let stem = format!("{function}:{}:{what}", digest(&goal.source.text.replace(' ', "")));
-        format!("{stem}:{}", occurrences.entry(stem.clone()).and_modify(|count| *count += 1).or_insert(1))
+        id(&mut occurrences, &program.functions[goal.function].name, &goal.source.text, &what)
     };
-    goals.iter().map(id).collect()
+    goals.iter().map(of).collect()
 }
 
 /// What the last run made of the goals that are still there.

@@ -1,5 +1,6 @@
 //! Goals, their verdicts, findings, and the format that stores them.
 
+mod confidence;
 mod coverage;
 mod goal;
 mod load;
@@ -9,6 +10,7 @@ mod results;
 mod review;
 mod totals;
 
+pub use confidence::*;
 pub use coverage::*;
 pub use goal::*;
 pub use load::*;

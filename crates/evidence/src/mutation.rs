@@ -89,8 +89,12 @@ pub enum Ending {
 pub enum Fate {
     /// In a native run.
     Killed { by: String, test: Ending },
-    /// This many tests run it, and in this many it changes a value. All of them pass.
-    Survived { reached: u32, infected: u32 },
+    /// This many tests run it, and in this many it changes a value, if that was measured. All of them pass.
+    Survived {
+        reached: u32,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        infected: Option<u32>,
+    },
     /// Proved: no run can tell it from the original.
     Equivalent {
         reason: String,

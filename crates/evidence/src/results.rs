@@ -10,7 +10,7 @@ use crate::{Approval, Author, Coverage, Criterion, Decision, ExistingRun, Failur
 /// The version of the format. A reader may rely on every field of a version that it knows.
 pub const FORMAT: u32 = 1;
 
-/// The evidence for one C file.
+/// The evidence for one source file.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Results {
     pub format: u32,
@@ -22,7 +22,11 @@ pub struct Results {
     /// The form of MC/DC that goals of kind `condition` use.
     pub criterion: Criterion,
     pub coverage: Coverage,
+    /// All 0 for CTRL.
     pub llvm_cov: LlvmCov,
+    /// Only CTRL has it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub confidence: Option<crate::Confidence>,
     pub functions: Vec<FunctionSummary>,
     pub assumptions: Vec<Assumption>,
     pub findings: Vec<Finding>,

@@ -27,7 +27,6 @@ mod triage;
 
 pub use contracts::{Contract, Length};
 pub use fault::{Fault, Place, Stop};
-pub use goals::{Fact, Reliance, Witness};
 pub use image::{Image, ObjectId, Referent};
 pub use inputs::{Cell, Holder, Inputs, PAGE, Role, Source, StubCall, element_at};
 pub use machine::Machine;
@@ -37,3 +36,4 @@ pub use record::*;
 pub use sequence::Handle;
 pub use stand_in::{StandIn, StandIns};
 pub use subject::{FunctionSubject, Suspect};
+pub use vouchsafe_goals::{Fact, Reliance, Witness};

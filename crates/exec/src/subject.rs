@@ -3,8 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
+use vouchsafe_goals::{Ledger, Reliance, Showing};
 use vouchsafe_ir::{Constant, DecisionId, FunctionId, Mark};
-use vouchsafe_search::{Edge, Ending, Fork, Gain, Input, Patience, Subject, Trace};
+use vouchsafe_search::{Edge, Ending, Fork, Gain, Input, Patience, Subject, Trace, enliven};
 use vouchsafe_solve::{Domain, Var, Variables};
 
 use crate::goals::Goals;
@@ -75,28 +76,29 @@ impl<'p> FunctionSubject<'p> {
 
     /// Each fact that a clean run showed, in this function or in another, in order.
     pub fn witnesses(&self) -> Vec<(Fact, &Witness)> {
-        let mut witnesses: Vec<_> = self.goals.witnesses.iter().map(|(&fact, witness)| (fact, witness)).collect();
-        witnesses.sort_unstable_by_key(|witness| witness.0);
-        witnesses
+        self.goals.ledger.witnesses()
     }
 
     /// The open branch goals, and the conditions of compound decisions that have no pair yet.
     pub fn open_targets(&self) -> (Vec<Mark>, Vec<(DecisionId, u8)>) {
-        self.goals.open_targets()
+        self.goals.ledger.open_targets()
     }
 
     /// Stops looking for what other tests show, and for the marks that are not worth it.
     pub fn narrow(&mut self, shown: &BTreeSet<Fact>, is_worth_it: impl Fn(Mark) -> bool) {
-        self.goals.narrow(self.machine.image, shown, is_worth_it);
+        self.goals.ledger.narrow(shown, is_worth_it);
+        self.goals.recount(self.machine.image);
     }
 
     /// Stops looking for a mark, and for its condition's pair.
     pub fn give_up(&mut self, mark: Mark) {
-        self.goals.give_up(self.machine.image, mark);
+        self.goals.ledger.give_up(mark);
+        self.goals.recount(self.machine.image);
     }
 
     pub fn give_up_pair(&mut self, decision: DecisionId, index: u8) {
-        self.goals.give_up_pair(self.machine.image, decision, index);
+        self.goals.ledger.give_up_pair(decision, index);
+        self.goals.recount(self.machine.image);
     }
 
     /// Lets the search stub these functions of the file, and make a buffer longer than the parameter that looks
@@ -122,7 +124,7 @@ impl<'p> FunctionSubject<'p> {
         let size = trace.draws.iter().filter(|draw| draw.is_set).count() as u64;
         // Most faults are the same few, again and again.
         if known.is_some_and(|(is_plain, known)| known <= size && (is_plain || !trace.work.is_multiple_of(4)))
-            || self.machine.reliance() != crate::Reliance::Nothing
+            || self.machine.reliance() != Reliance::Nothing
         {
             return;
         }
@@ -148,6 +150,26 @@ impl Variables for FunctionSubject<'_> {
 
     fn table(&self, address: u64) -> &[u8] {
         self.machine.inputs.table(address)
+    }
+}
+
+impl Showing for FunctionSubject<'_> {
+    fn ledger(&self) -> &Ledger<'_> {
+        &self.goals.ledger
+    }
+
+    fn facts(&self, trace: &Trace) -> impl Iterator<Item = Fact> {
+        self.machine.each_fact(trace)
+    }
+
+    fn reliance(&self) -> Reliance {
+        self.machine.reliance()
+    }
+
+    fn polish(&mut self, input: Input, shows: impl Fn(&Self, &Trace) -> bool) -> Input {
+        self.machine.run_recorded(&input);
+        let idle = self.machine.idle_inputs();
+        enliven(self, input, &idle, shows)
     }
 }
 

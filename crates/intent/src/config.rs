@@ -1,5 +1,6 @@
 //! Reads `vouchsafe.toml`.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
@@ -29,21 +30,38 @@ struct Config {
     assume: Vec<Spanned<AssumeEntry>>,
     #[serde(default)]
     justify: Vec<Spanned<JustifyEntry>>,
+    /// For CTRL: patterns of names, each with strings for the inputs of such a name.
+    #[serde(default)]
+    strings: BTreeMap<String, Vec<String>>,
+}
+
+/// The file's text, and what it says unless it is in error.
+fn load(path: &Path, entries: &mut Entries) -> Result<(String, Option<Config>), Error> {
+    let bytes = std::fs::read(path).map_err(Error::unreadable(path))?;
+    let text = decode(&bytes).replace("\r\n", "\n").replace('\r', "\n");
+    let config = parse(&text).map_err(|(offset, cause)| entries.complain(place_of(path, &text, offset), cause));
+    Ok((text, config.ok()))
+}
+
+fn place_of(path: &Path, text: &str, offset: usize) -> String {
+    place(path, 1 + text.bytes().take(offset).filter(|&byte| byte == b'\n').count())
+}
+
+/// The table `strings` of `config`, or else of the nearest file. The longest pattern comes first.
+pub fn given_strings(source: &Path, config: Option<&Path>) -> Result<Vec<(String, Vec<String>)>, Error> {
+    let (Some(path), mut entries) = (config.map(Path::to_owned).or_else(|| nearest(source)), Entries::default()) else {
+        return Ok(Vec::new());
+    };
+    let mut strings = Vec::from_iter(load(&path, &mut entries)?.1.into_iter().flat_map(|it| it.strings));
+    strings.sort_by_key(|it| std::cmp::Reverse(it.0.len()));
+    Error::unless_empty(entries.problems).map(|()| strings)
 }
 
 /// Adds the entries that are about `source`.
 pub fn read(source: &Path, path: &Path, entries: &mut Entries) -> Result<(), Error> {
     let source = source.canonicalize().map_err(Error::unreadable(source))?;
-    let bytes = std::fs::read(path).map_err(Error::unreadable(path))?;
-    let text = decode(&bytes).replace("\r\n", "\n").replace('\r', "\n");
-    let at = |offset: usize| place(path, 1 + text.bytes().take(offset).filter(|&byte| byte == b'\n').count());
-    let config = match parse(&text) {
-        Ok(config) => config,
-        Err((offset, cause)) => {
-            entries.complain(at(offset), cause);
-            return Ok(());
-        }
-    };
+    let (text, Some(config)) = load(path, entries)? else { return Ok(()) };
+    let at = |offset: usize| place_of(path, &text, offset);
     let is_about_source = |file: &Option<String>| {
         let file = file.as_ref().ok_or("missing field `file`, the C file that the entry is about")?;
         match path.with_file_name("").join(file).canonicalize() {

@@ -21,7 +21,7 @@ use std::path::{Path, PathBuf};
 use vouchsafe_c_front::Loaded;
 use vouchsafe_ir::{FunctionId, Program};
 
-pub use config::{NAME as CONFIG, nearest as nearest_config};
+pub use config::{NAME as CONFIG, given_strings, nearest as nearest_config};
 use entry::Entries;
 pub use entry::decode;
 pub use error::{Error, Problem};

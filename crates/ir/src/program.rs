@@ -146,7 +146,59 @@ pub enum Partner {
     Argument(String, usize),
 }
 
+impl Function {
+    /// One of an [outline](Program::outline). Its sites have any numbers in the place of instructions.
+    pub fn outlined(name: String, line: u32, statements: Vec<Statement>, call_sites: Vec<CallSite>) -> Self {
+        let (ty, body, extent, type_mark, mentions) = Default::default();
+        let (is_static, is_weak, never_returns, returns_twice, is_pure) = Default::default();
+        Self {
+            name,
+            ty,
+            body,
+            origin: Origin::File,
+            line,
+            extent,
+            is_static,
+            is_weak,
+            never_returns,
+            returns_twice,
+            is_pure,
+            type_mark,
+            statements,
+            call_sites,
+            mentions,
+        }
+    }
+}
+
 impl Program {
+    /// Without types or code: all that goals and evidence need to know of a source in another language.
+    pub fn outline(functions: PrimaryMap<FunctionId, Function>, decisions: Decisions) -> Self {
+        let none = TypeId::from_u32(0);
+        let basic = crate::BasicTypes {
+            void: none,
+            char: none,
+            unsigned: [none; 4],
+            int: none,
+            long: none,
+            float: none,
+            double: none,
+            void_pointer: none,
+        };
+        let (table, globals, constants, named_constants, reserved_names, macro_names, is_header) = Default::default();
+        Self {
+            types: Types { table, basic },
+            functions,
+            globals,
+            constants,
+            decisions,
+            named_constants,
+            reserved_names,
+            macro_names,
+            is_header,
+        }
+    }
+
     /// Whether code in another file can call a function of this one.
     pub fn is_public(&self, function: &Function) -> bool {
         !function.is_static || self.is_header

@@ -77,7 +77,7 @@ impl Diff {
             .map(Self)
     }
 
-    pub(crate) fn lines_of(&self, file: &Path) -> Option<&BTreeSet<u32>> {
+    pub fn lines_of(&self, file: &Path) -> Option<&BTreeSet<u32>> {
         self.0.get(file).or_else(|| self.0.get(&file.canonicalize().ok()?))
     }
 

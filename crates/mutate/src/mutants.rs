@@ -124,7 +124,7 @@ pub(crate) fn judge<'s>(
                 reason: "it only decides a tie, and both ways then give the same value".to_owned(),
                 proof: None,
             },
-            None => Fate::Survived { reached: witnesses[number].0, infected: trial.tests.len() as u32 },
+            None => Fate::Survived { reached: witnesses[number].0, infected: Some(trial.tests.len() as u32) },
         };
         killers.push(Vec::from_iter(failures.into_iter().map(|(test, _)| test)));
         mutants.insert(number, file.record(probe, change, fate));
@@ -150,7 +150,7 @@ fn prove(
     let first = file.first;
     let own = mutants.range(first..first + file.schema.probes.len());
     let quiet: Vec<usize> = own
-        .filter(|(_, it)| matches!(it.fate, Fate::Survived { infected: 0, .. }))
+        .filter(|(_, it)| matches!(it.fate, Fate::Survived { infected: Some(0), .. }))
         .map(|(number, _)| number - first)
         .collect();
     if quiet.is_empty() || file.subject.has_variants {

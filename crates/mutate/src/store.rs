@@ -13,7 +13,7 @@ pub(crate) const PROOFS: &str = "equivalent/";
 pub struct Measured {
     pub mutation: Mutation,
     /// Each script by its file's name.
-    pub(crate) proofs: BTreeMap<String, String>,
+    pub proofs: BTreeMap<String, String>,
     /// The files that it is true of.
     pub read: Vec<PathBuf>,
 }

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use globset::{Glob, GlobSet, GlobSetBuilder};
+use vouchsafe_engine::ctrl;
 
 use crate::database::Entry;
 use crate::{Error, Request, shown};
@@ -99,10 +100,13 @@ impl Selection {
                     .entry(path.clone())
                     .or_insert_with(|| database.keys().rev().max_by_key(shared).map(|it| &database[it]));
             } else if database.is_empty() {
-                let below = walkdir::WalkDir::new(path).into_iter().flatten().map(walkdir::DirEntry::into_path);
-                files.extend(
-                    below.filter(|it| it.extension().is_some_and(|it| it == "c") && self.has(it)).map(|it| (it, None)),
-                );
+                let is_source = |file: &Path| file.extension().is_some_and(|it| it == "c") || ctrl::is_ctrl(file);
+                let below = walkdir::WalkDir::new(path)
+                    .into_iter()
+                    .filter_entry(|it| !(it.file_type().is_dir() && ctrl::is_suite(it.path())))
+                    .flatten()
+                    .map(walkdir::DirEntry::into_path);
+                files.extend(below.filter(|it| is_source(it) && self.has(it)).map(|it| (it, None)));
             }
         }
         Ok(files)

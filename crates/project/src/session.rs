@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use vouchsafe_c_suite::{Folder, absolute_flags};
-use vouchsafe_engine::Options;
+use vouchsafe_engine::{Options, ctrl};
 
 use crate::plan::{Selection, looks_like_no_product, root_of};
 use crate::{Done, Error, Index, Request, absolute, database, shown};
@@ -42,7 +42,9 @@ impl<'a> Session<'a> {
             .map(|path| database::read(&shown(path)))
             .transpose()?
             .unwrap_or_default();
-        let root = Index::read(out)?.and_then(|old| old.request.root).or(request.root.take());
+        let (root, earlier_folders) =
+            Index::read(out)?.map(|old| (old.request.root, old.request.include)).unwrap_or_default();
+        let root = root.or(request.root.take());
         let root = root.map_or_else(|| root_of(&Vec::from_iter(database.keys().chain(&request.include))), Ok)?;
         if let (Some(path), Some(first)) = (&request.compile_commands, database.keys().next())
             && !database.keys().any(|file| file.starts_with(&root))
@@ -61,7 +63,7 @@ impl<'a> Session<'a> {
         if files.is_empty() && purpose == Purpose::Request {
             return Err(Error::refused(
                 &shown(&selection.root),
-                "no C file below it is chosen; name the files or folders to test",
+                "no C or CTRL file below it is chosen; name the files or folders to test",
             ));
         } else if out.join(vouchsafe_evidence::RESULTS).exists() {
             return Err(Error::refused(out, "it is the suite of one file; give the project another folder"));
@@ -74,6 +76,19 @@ impl<'a> Session<'a> {
                 done.dropped_flags.extend(dropped);
                 [flags, request.flags.clone()].concat()
             });
+            // A CTRL file may call any library of the project.
+            let roots = || {
+                earlier_folders
+                    .iter()
+                    .chain(&request.include)
+                    .filter(|it| it.is_dir())
+                    .map(|it| format!("-I{}", it.display()))
+            };
+            let flags = if ctrl::is_ctrl(&file) {
+                Ok([Vec::from_iter(BTreeSet::from_iter(roots())), request.flags.clone()].concat())
+            } else {
+                flags
+            };
             units.insert(file, flags.map_err(|error| error.to_string()));
         }
 

@@ -149,8 +149,13 @@ pub fn fate_words(fate: &Fate) -> String {
         Fate::Killed { by, test: Ending::Hangs } => format!("{by} hangs"),
         Fate::Killed { by, .. } => format!("{by} fails"),
         Fate::Survived { reached: 0, .. } => "no test runs it".to_owned(),
-        Fate::Survived { infected: 0, .. } => "no test gives it values for which it makes a difference".to_owned(),
-        Fate::Survived { infected, .. } => {
+        Fate::Survived { infected: Some(0), .. } => {
+            "no test gives it values for which it makes a difference".to_owned()
+        }
+        Fate::Survived { reached, infected: None } => {
+            format!("its statement runs in {}, and no check fails", counted(*reached as usize, "test"))
+        }
+        Fate::Survived { infected: Some(infected), .. } => {
             format!("it changes a value in {}, and that fails no check", counted(*infected as usize, "test"))
         }
         Fate::Equivalent { reason, .. } => reason.clone(),

@@ -19,6 +19,7 @@ pub(crate) fn another_word(subject: &impl Subject, run: &Trace, var: Var, word: 
         Domain::Count { most } if mentioned <= most && rng.u8(..4) == 0 => mentioned,
         Domain::Count { most } => rng.u64(..=most.min(8)),
         Domain::Float { bits } => real(word, bits, seen, mentioned, rng) & mask(bits),
+        Domain::String => subject.other_string(var, word, rng).unwrap_or(word),
         Domain::Pointer => {
             let shifted = if rng.bool() { word } else { seen }.wrapping_add_signed(rng.i64(-2..=8));
             let choices = [0, subject.own_object(var), seen, shifted];

@@ -165,7 +165,7 @@ impl<S: Subject> Explorer<S> {
             Domain::Bits { allowed, .. } => allowed,
             Domain::Count { most } => most.next_power_of_two() - 1,
             Domain::Float { bits } => vouchsafe_solve::mask(bits),
-            Domain::OneOf(_) | Domain::Pointer => return None,
+            Domain::OneOf(_) | Domain::Pointer | Domain::String => return None,
         };
         let (mut word, mut margin) = (draw.word, parent.passage(edge).margin);
         let mut step = 1u64 << self.rng.u32(..most.count_ones().max(1)).min(self.rng.u32(..64));

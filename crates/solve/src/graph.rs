@@ -3,7 +3,7 @@
 use cranelift_entity::entity_impl;
 
 use crate::unknown::{self, Cause};
-use crate::{BinOp, UnOp, mask};
+use crate::{BinOp, StringOp, UnOp, mask};
 
 /// An input of the subject.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -58,6 +58,8 @@ pub enum Op {
     Table,
     /// A reading of the characters that `b` lists, of which the last ended the text.
     Text(Reading),
+    /// Of the operands that `b` lists.
+    String(StringOp),
     /// Some function of `a` and `b` that we cannot express.
     Opaque,
 }
@@ -95,11 +97,12 @@ const NO_TERM: Term = Term {
 pub struct Graph {
     terms: Vec<Term>,
     lists: Vec<Value>,
+    strings: Vec<u8>,
 }
 
 impl Default for Graph {
     fn default() -> Self {
-        Self { terms: vec![NO_TERM], lists: Vec::new() }
+        Self { terms: vec![NO_TERM], lists: Vec::new(), strings: Vec::new() }
     }
 }
 
@@ -107,6 +110,7 @@ impl Graph {
     pub fn clear(&mut self) {
         self.terms.truncate(1);
         self.lists.clear();
+        self.strings.clear();
     }
 
     /// One more than the highest term number.
@@ -132,14 +136,14 @@ impl Graph {
         (term.op == Op::Var).then(|| Var::from_u32(term.a.word as u32))
     }
 
-    /// The operands that a `Select` or `Text` term lists.
+    /// The operands that a `Select`, `Text` or `String` term lists.
     pub fn list(&self, term: &Term) -> &[Value] {
         &self.lists[(term.b.word >> 32) as usize..term.b.word as u32 as usize]
     }
 
     /// The terms that a term is computed from.
     pub fn operands<'a>(&'a self, term: &'a Term) -> impl Iterator<Item = Value> + 'a {
-        let listed = if matches!(term.op, Op::Select | Op::Text(_)) { self.list(term) } else { &[] };
+        let listed = if matches!(term.op, Op::Select | Op::Text(_) | Op::String(_)) { self.list(term) } else { &[] };
         [term.a, term.b].into_iter().chain(listed.iter().copied()).filter(|operand| !operand.is_constant())
     }
 
@@ -270,6 +274,23 @@ impl Graph {
         }
         let b = self.push_list(chars);
         self.push(Term { op: Op::Text(reading), bits, b, word, ..NO_TERM })
+    }
+
+    /// A constant string.
+    pub fn string(&mut self, bytes: &[u8]) -> Value {
+        let start = self.strings.len() as u64;
+        self.strings.extend_from_slice(bytes);
+        Value::constant(start << 32 | self.strings.len() as u64)
+    }
+
+    pub fn bytes(&self, string: Value) -> &[u8] {
+        &self.strings[(string.word >> 32) as usize..string.word as u32 as usize]
+    }
+
+    /// `word`, as an operator on strings gave it.
+    pub fn of_strings(&mut self, op: StringOp, bits: u8, word: u64, operands: &[Value]) -> Value {
+        let b = self.push_list(operands);
+        self.push(Term { op: Op::String(op), bits, b, word, ..NO_TERM })
     }
 
     /// `word`, as some function of `a` and `b` gave it.

@@ -1,4 +1,4 @@
-//! Terms over machine words, and two ways to find inputs for them: inverting operators, and an SMT solver.
+//! Terms over machine words and strings, and two ways to find inputs for them: inverting operators, and an SMT solver.
 //!
 //! Only this crate knows Z3.
 
@@ -10,6 +10,7 @@ mod invert;
 mod op;
 mod smtlib;
 mod solver;
+mod strings;
 mod unknown;
 mod variables;
 
@@ -20,5 +21,6 @@ pub use invert::Inverter;
 pub use op::*;
 pub use smtlib::{Formula, as_float, binary_formula, literal, unary_formula};
 pub use solver::*;
+pub use strings::{Evaluated, StringOp};
 pub use unknown::Cause;
 pub use variables::*;

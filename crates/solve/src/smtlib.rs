@@ -140,7 +140,7 @@ impl<'a> Script<'a> {
             moves[index] = match term.op {
                 Op::Var => graph.as_var(value).is_some_and(|var| free.contains(&var)),
                 // A product of floats takes the solver seconds; the concrete search is better at those.
-                Op::Text(_) | Op::Opaque | Op::Binary(BinOp::FMul | BinOp::FDiv) => false,
+                Op::Text(_) | Op::String(_) | Op::Opaque | Op::Binary(BinOp::FMul | BinOp::FDiv) => false,
                 _ => graph.operands(term).any(|operand| moves[operand.term as usize]),
             };
         }
@@ -200,7 +200,7 @@ impl<'a> Script<'a> {
                 Formula::Word(format!("(ite (= {a} #b1) {} {})", self.name(arms[1], bits), self.name(arms[0], bits)))
             }
             Op::Table => Formula::Word(self.lookup(term, &a)),
-            Op::Text(_) | Op::Opaque => Formula::Word(literal(term.word, bits)),
+            Op::Text(_) | Op::String(_) | Op::Opaque => Formula::Word(literal(term.word, bits)),
         };
         let _ = writeln!(self.text, "(declare-const t{index} (_ BitVec {bits}))");
         match formula {
@@ -266,7 +266,7 @@ impl<'a> Script<'a> {
                 Domain::Pointer if (POINTER_REACH..u64::MAX - POINTER_REACH).contains(&term.word) => {
                     between(term.word - POINTER_REACH, term.word + POINTER_REACH)
                 }
-                Domain::Pointer => between(term.word, term.word),
+                Domain::Pointer | Domain::String => between(term.word, term.word),
                 Domain::Float { .. } => "true".to_owned(),
             };
             self.assert(&range);

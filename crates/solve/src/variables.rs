@@ -21,24 +21,42 @@ pub enum Domain<'a> {
     OneOf(&'a [u64]),
     /// Null, or an address that the subject admits.
     Pointer,
+    /// A word that stands for a string.
+    String,
 }
 
 pub trait Variables {
     fn domain(&self, var: Var) -> Domain<'_>;
 
     /// Whether a pointer input may hold this word.
-    fn admits_pointer(&self, var: Var, word: u64) -> bool;
+    fn admits_pointer(&self, _: Var, _word: u64) -> bool {
+        false
+    }
 
     /// The address of the object that belongs to this pointer input alone.
-    fn own_object(&self, var: Var) -> u64;
+    fn own_object(&self, _: Var) -> u64 {
+        0
+    }
 
     /// The bytes of the constant table that starts at this address.
-    fn table(&self, address: u64) -> &[u8];
+    fn table(&self, _address: u64) -> &[u8] {
+        &[]
+    }
+
+    /// The word that stands for a string, if an input may be that string.
+    fn word_for_string(&self, _: &[u8]) -> Option<u64> {
+        None
+    }
+
+    /// Another word for an input that is a string.
+    fn other_string(&self, _: Var, _word: u64, _: &mut Rng) -> Option<u64> {
+        None
+    }
 
     fn admits(&self, var: Var, word: u64) -> bool {
         match self.domain(var) {
             Domain::Bits { allowed, .. } => word & !allowed == 0,
-            Domain::Float { .. } => true,
+            Domain::Float { .. } | Domain::String => true,
             Domain::Count { most } => word <= most,
             Domain::OneOf(words) => words.contains(&word),
             Domain::Pointer => self.admits_pointer(var, word),
@@ -53,6 +71,7 @@ pub trait Variables {
             Domain::OneOf(words) | Domain::Bits { named: words, .. } => {
                 rng.choice(words).copied().filter(|&other| other != word)
             }
+            Domain::String => self.other_string(var, word, rng),
             _ => None,
         }
     }

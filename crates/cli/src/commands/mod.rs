@@ -1,6 +1,7 @@
 //! What each command does with its arguments, and what it prints.
 
 mod cover;
+mod ctrl;
 mod evidence;
 mod generate;
 mod life;
@@ -8,6 +9,7 @@ mod mutate;
 mod review;
 
 pub use cover::cover;
+pub use ctrl::ctrl;
 pub use evidence::{explain, report};
 pub use generate::{generate, init};
 pub use life::{check, update};

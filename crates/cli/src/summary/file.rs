@@ -80,7 +80,7 @@ impl Display for FileSummary<'_> {
     fn fmt(&self, f: &mut Formatter) -> Result {
         let Generated { results, gcc_skipped, .. } = self.generated;
         let rows: Vec<_> = results.functions.iter().map(|it| (it.name.as_str(), it.tests, it.coverage)).collect();
-        table(f, "Function", &rows, results.llvm_cov)?;
+        table(f, "Function", &rows, &[results])?;
         let notable = self.notable_goals(f)?;
         let unmodelled: Vec<_> =
             results.unmodelled.iter().map(|it| format!("{}:{}  {}", it.file, it.line, it.construct)).collect();
@@ -91,7 +91,7 @@ impl Display for FileSummary<'_> {
             .iter()
             .map(|it| format!("{}: {}", it.function, it.message.lines().next().unwrap_or("")))
             .collect();
-        list(f, "Tests dropped because a native run disagreed with the interpreter", &dropped, MOST_LISTED)?;
+        list(f, "Tests dropped because their run disagreed with the search", &dropped, MOST_LISTED)?;
         changes(f, &[(&self.options.out, self.generated)])?;
         if let Some(reason) = &self.generated.weak_because {
             writeln!(f, "\nNo tests aim at boundaries and mutants: {reason}")?;

@@ -9,7 +9,7 @@ mod project;
 use std::fmt::{Formatter, Result};
 use std::path::Path;
 
-use vouchsafe_evidence::{Coverage, Credit, Finding, Share, Tally};
+use vouchsafe_evidence::{Coverage, Credit, Finding, LlvmCov, Reach, Results, Share, Tally};
 use vouchsafe_report::{Status, credit_name};
 
 pub use changes::{UpdateSummary, failure};
@@ -61,6 +61,21 @@ pub fn credits(coverage: &Coverage) -> String {
     }
 }
 
+/// Nothing, without a CTRL file.
+fn confidence(files: &[&Results]) -> String {
+    let all = || files.iter().flat_map(|it| &it.confidence);
+    let (functions, tests) = (|| all().flat_map(|it| &it.functions), || all().flat_map(|it| &it.tests));
+    let lines = [
+        ("Functions with tests:", functions().map(|it| it.reach >= Reach::Tested).collect::<Share>()),
+        ("Functions with every line covered:", functions().map(|it| it.lines.band() == 0).collect()),
+        ("Tests of confidence 1:", tests().map(|it| it.confidence == 1).collect()),
+        ("Tests that rest on an unsure rule:", tests().map(|it| !it.unsure_rules.is_empty()).collect()),
+        ("Tests known to pass on WinCC OA:", tests().map(|it| it.confirmed).collect()),
+    ];
+    let lines = lines.map(|(name, it)| format!("{name:35}{:>20}\n", share(it))).concat();
+    if all().next().is_some() { format!("\n{lines}") } else { String::new() }
+}
+
 fn list(f: &mut Formatter, title: &str, lines: &[String], most: usize) -> Result {
     if !lines.is_empty() {
         writeln!(f, "\n{title}")?;
@@ -69,13 +84,9 @@ fn list(f: &mut Formatter, title: &str, lines: &[String], most: usize) -> Result
     if lines.len() > most { writeln!(f, "  and {} more in the report", lines.len() - most) } else { Ok(()) }
 }
 
-/// A table of things with their tests and their coverage, which ends in what llvm-cov says of them all.
-fn table(
-    f: &mut Formatter,
-    heading: &str,
-    rows: &[(&str, u64, Coverage)],
-    llvm: vouchsafe_evidence::LlvmCov,
-) -> Result {
+/// A table of things with their tests and their coverage. It ends in what llvm-cov says of them all, if they are C.
+fn table(f: &mut Formatter, heading: &str, rows: &[(&str, u64, Coverage)], files: &[&Results]) -> Result {
+    let llvm = files.iter().fold(LlvmCov::default(), |sum, it| sum + it.llvm_cov);
     let width = rows.iter().map(|row| row.0.chars().count()).max().unwrap_or(0).max(21);
     let mut row = |name: &str, tests: &str, branches: &str, conditions: &str, untested: &str| {
         writeln!(f, "{}", format!("{name:width$}  {tests:>5}  {branches:>18}  {conditions:>18}  {untested}").trim_end())
@@ -99,22 +110,25 @@ fn table(
             &untested(coverage),
         )?;
     }
-    row(
-        match (heading, total.2.branches.credited(Credit::Characterisation) == total.2.branches.tested()) {
-            (_, false) => "Suite alone, llvm-cov",
-            ("File", _) => "Total, as by llvm-cov",
-            _ => "File, as by llvm-cov",
-        },
-        "",
-        &share(llvm.branch_share()),
-        &share(llvm.condition_share()),
-        "",
-    )?;
-    if untested(&total.2).is_empty() && total.2.boundaries.total == 0 {
-        f.write_str(&credits(&total.2))
-    } else {
-        write!(f, "\n{}", statuses(&total.2))
+    if files.iter().all(|it| it.confidence.is_none()) {
+        row(
+            match (heading, total.2.branches.credited(Credit::Characterisation) == total.2.branches.tested()) {
+                (_, false) => "Suite alone, llvm-cov",
+                ("File", _) => "Total, as by llvm-cov",
+                _ => "File, as by llvm-cov",
+            },
+            "",
+            &share(llvm.branch_share()),
+            &share(llvm.condition_share()),
+            "",
+        )?;
     }
+    if untested(&total.2).is_empty() && total.2.boundaries.total == 0 {
+        f.write_str(&credits(&total.2))?;
+    } else {
+        write!(f, "\n{}", statuses(&total.2))?;
+    }
+    f.write_str(&confidence(files))
 }
 
 fn finding(file: &Path, finding: &Finding) -> String {

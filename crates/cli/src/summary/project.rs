@@ -3,7 +3,6 @@
 use std::fmt::{Display, Formatter, Result};
 use std::path::Path;
 
-use vouchsafe_evidence::LlvmCov;
 use vouchsafe_project::{Done, Outcome};
 use vouchsafe_report::counted;
 
@@ -44,7 +43,7 @@ impl Display for ProjectSummary<'_> {
             .zip(&names)
             .map(|((_, it), name)| (name.as_str(), it.results.tests.len() as u64, it.results.coverage));
         let rows: Vec<_> = rows.filter(|(.., coverage)| coverage.functions.total > 0).collect();
-        table(f, "File", &rows, done.generated().fold(LlvmCov::default(), |sum, (_, it)| sum + it.results.llvm_cov))?;
+        table(f, "File", &rows, &Vec::from_iter(done.generated().map(|(_, it)| &it.results)))?;
 
         let findings = done
             .generated()
@@ -60,7 +59,7 @@ impl Display for ProjectSummary<'_> {
         if dropped > 0 {
             writeln!(
                 f,
-                "Dropped {} with which a native run disagreed; the report lists them.",
+                "Dropped {} whose run disagreed with the search; the report lists them.",
                 counted(dropped, "test")
             )?;
         }

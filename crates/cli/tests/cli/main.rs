@@ -4,6 +4,7 @@ mod api;
 mod closing;
 mod constructs;
 mod cover;
+mod ctrl;
 mod findings;
 mod generation;
 mod life;

@@ -5,13 +5,14 @@ use std::collections::{BTreeMap, BTreeSet};
 use vouchsafe_c_front::{Aim, Schema};
 use vouchsafe_c_suite::{Confirmation, PROOFS};
 use vouchsafe_evidence::{Basis, Disagreement, Goal, GoalKind, Side, Verdict};
+use vouchsafe_ir::Excerpt;
 use vouchsafe_mutate::Silence;
 
 use super::Probed;
 use crate::Error;
 use crate::observed::Observed;
 use crate::pipeline::Pipeline;
-use crate::verdicts::{Verdicts, digest};
+use crate::verdicts::{self, Verdicts, digest};
 
 impl Pipeline<'_> {
     /// All of them open, each with the number of its probe.
@@ -27,22 +28,15 @@ impl Pipeline<'_> {
                 Side::At => "at",
                 Side::Above => "above",
             };
-            let stem = format!("{function}:{}:{word}", digest(&probe.text.replace(' ', "")));
-            let goal = Goal {
-                id: format!("{stem}:{}", occurrences.entry(stem.clone()).and_modify(|count| *count += 1).or_insert(1)),
-                file: self.file.to_owned(),
+            let id = verdicts::id(&mut occurrences, function, &probe.text, word);
+            let source = Excerpt {
                 line: probe.line,
                 column: probe.column,
-                function: function.clone(),
-                kind: GoalKind::Boundary,
                 text: probe.text.clone(),
-                outcome: None,
-                side: Some(side),
                 in_macro: probe.in_macro.clone(),
-                possibly_dead: false,
-                credit: Default::default(),
-                verdict: Verdict::Open { reason: "neither a test nor a proof was found".to_owned() },
             };
+            let open = verdicts::open(id, self.file, function, &source, "neither a test nor a proof was found");
+            let goal = Goal { kind: GoalKind::Boundary, side: Some(side), ..open };
             Some((number, goal))
         })
     }

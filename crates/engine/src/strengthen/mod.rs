@@ -6,7 +6,6 @@
 mod boundaries;
 mod chase;
 mod hunt;
-mod purpose;
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -23,6 +22,7 @@ use crate::candidates::{Candidate, candidates};
 use crate::jobs::Job;
 use crate::memo::SavedInput;
 use crate::pipeline::{Inheritance, Pipeline};
+use crate::purpose::{Aimed, Aiming};
 use crate::verdicts::Hindsight;
 use crate::{Isolate, Stage, Strength, assumptions};
 
@@ -169,7 +169,8 @@ impl<'a> Pipeline<'a> {
                 };
                 candidate.keep(extra.kept);
                 let probes: Vec<&Probe> = extra.probes.iter().map(|&it| &probed.schema.probes[it]).collect();
-                (candidate.observed.name, candidate.observed.purpose) = purpose::of(self.file, &probes);
+                (candidate.observed.name, candidate.observed.purpose) =
+                    crate::purpose::of(self.file, probes.into_iter().filter_map(aimed).collect());
                 new.push(candidate);
             }
             job.explorer.rest();
@@ -195,4 +196,16 @@ fn hints(job: &mut Job) -> Vec<SavedInput> {
     let saved = saved.collect();
     job.explorer.rest();
     saved
+}
+
+fn aimed(probe: &vouchsafe_c_front::Probe) -> Option<Aimed<'_>> {
+    let aim = match &probe.aim {
+        Aim::Line => return None,
+        Aim::Boundary { side, is_stated: true } => Aiming::StatedEnd(*side),
+        Aim::Boundary { side, .. } => Aiming::Boundary(*side),
+        Aim::Mutant(change) => {
+            Aiming::Mutant { kind: change.kind, original: &change.original, replacement: &change.replacement }
+        }
+    };
+    Some(Aimed { line: probe.line, text: &probe.text, in_macro: probe.in_macro.as_ref(), aim })
 }

@@ -3,7 +3,8 @@
 use std::collections::HashMap;
 use std::ops::RangeInclusive;
 
-use vouchsafe_evidence::{Finding, Goal, Results};
+use super::Overview;
+use vouchsafe_evidence::{Finding, FunctionConfidence, Goal, Results, TestConfidence};
 
 use super::Figures;
 use super::listing::{self, Row};
@@ -88,7 +89,23 @@ impl<'a> File<'a> {
     }
 
     pub(super) fn figures(&self) -> Figures {
-        Figures { coverage: self.results.coverage, criterion: self.criterion, llvm_cov: self.results.llvm_cov }
+        Figures {
+            coverage: self.results.coverage,
+            criterion: self.criterion,
+            llvm_cov: self.results.confidence.is_none().then_some(self.results.llvm_cov),
+        }
+    }
+
+    pub fn overview(&self) -> Option<Overview<'_>> {
+        Overview::of(&self.results.confidence)
+    }
+
+    pub fn confidence_of(&self, function: &str) -> Option<&FunctionConfidence> {
+        self.results.confidence.as_ref()?.functions.iter().find(|it| it.name == function)
+    }
+
+    pub fn confidence_in(&self, test: &str) -> Option<&TestConfidence> {
+        self.results.confidence.as_ref()?.tests.iter().find(|it| it.name == test)
     }
 
     pub fn listing(&self, function: &Function<'a>) -> Vec<Row<'a>> {

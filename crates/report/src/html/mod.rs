@@ -1,5 +1,6 @@
 //! One HTML file. It holds every page, and CSS shows the one that the address points into.
 
+mod confidence;
 mod faults;
 mod file;
 mod listing;
@@ -10,6 +11,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use sha2::{Digest, Sha256};
 use vouchsafe_evidence::{Coverage, Credit, LlvmCov, Share, Tally};
 
+use self::confidence::Overview;
 use self::faults::Faults;
 use self::file::File;
 use self::mutants::{Hygiene, Mutants};
@@ -44,7 +46,8 @@ struct Report<'a> {
 struct Figures {
     coverage: Coverage,
     criterion: &'static str,
-    llvm_cov: LlvmCov,
+    /// `None` with a file that is not C.
+    llvm_cov: Option<LlvmCov>,
 }
 
 impl askama::filters::HtmlSafe for Figures {}
@@ -76,8 +79,8 @@ impl Figures {
             ("Functions", ours.functions, None),
             ("Statements", ours.statements, None),
             ("Calls", ours.calls, None),
-            ("Branches", ours.branches.tested(), Some(llvm.branch_share())),
-            ("MC/DC, unique-cause", ours.unique_cause, Some(llvm.condition_share())),
+            ("Branches", ours.branches.tested(), llvm.map(|it| it.branch_share())),
+            ("MC/DC, unique-cause", ours.unique_cause, llvm.map(|it| it.condition_share())),
             ("MC/DC, masking", ours.masking, None),
         ]
     }
@@ -93,6 +96,14 @@ fn untested(coverage: &Coverage) -> Vec<(Status, u64)> {
 impl Report<'_> {
     fn heading(&self) -> &'static str {
         if self.project.has_coverage() { "Structural coverage report" } else { "Mutation report" }
+    }
+
+    fn overview(&self) -> Option<Overview<'_>> {
+        Overview::of(self.project.results().flat_map(|it| &it.confidence))
+    }
+
+    fn has_c(&self) -> bool {
+        self.files.is_empty() || self.project.results().any(|it| it.confidence.is_none())
     }
 
     fn is_partial(&self) -> bool {
@@ -116,7 +127,11 @@ pub fn render(project: &Project) -> String {
     };
     let (mutants, faults) = (Mutants::all(&project.measurements), Faults::all(&project.measurements));
     let hygiene = Hygiene::all(&project.measurements, &mutants);
-    let figures = Figures { coverage: project.coverage(), criterion, llvm_cov: project.llvm_cov() };
+    let figures = Figures {
+        coverage: project.coverage(),
+        criterion,
+        llvm_cov: project.results().all(|it| it.confidence.is_none()).then(|| project.llvm_cov()),
+    };
     printable(
         &Report { title, tool: TOOL, figures, files, links: trace::links(project), mutants, faults, hygiene, project }
             .render()

@@ -5,6 +5,7 @@
 mod compare;
 mod float;
 mod integer;
+mod strings;
 mod text;
 
 use fastrand::Rng;
@@ -105,6 +106,7 @@ impl<'a> Inverter<'a> {
             Op::Select => this.select(term, want),
             Op::Table => this.table(term, want),
             Op::Text(reading) => this.text(reading, term, want.filled(term.word)),
+            Op::String(op) => this.of_strings(op, term, want),
             // Many functions are near the identity somewhere, and any change is a new sample.
             Op::Opaque => this.either(|this| this.want(term.a, want), |this| this.want(term.b, want)),
         })

@@ -35,7 +35,7 @@ fn a_makefile_is_built_in_a_copy_and_hangs_are_bounded() {
     let dropped = mutants.iter().find(|it| it.line == 5 && it.edit.replacement.is_empty()).unwrap();
     assert!(matches!(dropped.fate, Fate::Killed { test: Ending::Hangs, .. }));
     assert!(mutants.iter().all(|it| is_killed(it) == (it.function == "steps")), "{mutants:#?}");
-    assert_eq!(mutants.last().unwrap().fate, Fate::Survived { reached: 0, infected: 0 });
+    assert_eq!(mutants.last().unwrap().fate, Fate::Survived { reached: 0, infected: Some(0) });
     assert!(!project.path("own").exists() && project.read("unit.c") == UNIT);
 }
 
