@@ -345,6 +345,11 @@ impl<'p> Machine<'p> {
         let is_const = match &target.kind {
             ExprKind::Local(slot) => self.scope().locals[*slot as usize].is_const,
             ExprKind::Dollar(_) => true,
+            ExprKind::Name(_) | ExprKind::Scoped(..) => self
+                .scope()
+                .variable(target)
+                .map(|it| &self.program.variables[it])
+                .is_some_and(|it| it.is_const && !it.is_field),
             ExprKind::Index(owner, index) if self.scope().type_of(owner).plain().is_some_and(|it| it <= Base::Blob) => {
                 return self.assign_part(owner, index, value);
             }

@@ -124,10 +124,3 @@ errClass noError()
   errClass value;
   return value;
 }
-
-time timeOf(uint seconds, uint milliseconds)
-{
-  time value;
-  setPeriod(value, seconds, milliseconds);
-  return value;
-}

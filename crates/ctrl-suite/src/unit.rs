@@ -103,6 +103,11 @@ fn names(name: &str) -> [String; 3] {
 }
 
 fn libraries(name: &str, isolated: &Isolated) -> [(PathBuf, String); 3] {
-    let mut texts = [&isolated.copy, &isolated.context, include_str!("../runtime/mocks.ctl")].into_iter();
+    let mut texts = [
+        &isolated.copy,
+        &isolated.context,
+        concat!(include_str!("../runtime/mocks.ctl"), include_str!("../runtime/timeOf.ctl")),
+    ]
+    .into_iter();
     names(name).map(|name| (format!("{LIBRARIES}/{name}.ctl").into(), texts.next().unwrap_or_default().to_owned()))
 }

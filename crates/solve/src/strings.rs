@@ -76,7 +76,8 @@ impl Graph {
             StringOp::Input => Evaluated::String(string(0)?),
             StringOp::Join => Evaluated::String([string(0)?, string(1)?].concat()),
             StringOp::Slice => {
-                Evaluated::String(string(0)?.into_iter().skip(number(1)? as usize).take(number(2)? as usize).collect())
+                let length = if operands[2].is_constant() { number(2)? } else { number(2)?.max(0) };
+                Evaluated::String(string(0)?.into_iter().skip(number(1)? as usize).take(length as usize).collect())
             }
             StringOp::FromInteger => {
                 Evaluated::String(signed(word(operands[0])?, self.term(operands[0]).bits).to_string().into())

@@ -81,6 +81,8 @@ fn field<'f>(format: &'f [u8], text: &[u8]) -> Option<(usize, &'f [u8])> {
 
 fn scan(call: &mut Call) -> Flow<Value> {
     let (text, format) = (call.text(0)?, call.text(1)?);
+    // What follows only guides the search, so its terms must not pass for exact.
+    let text = call.machine.derive(StringOp::Like, &text.bytes, &[&text], &[]);
     let (mut rest, mut format, mut stored) = (&text.bytes[..], &format.bytes[..], 0);
     // The text, were it to go on as the format wants.
     let mut fitting = None;

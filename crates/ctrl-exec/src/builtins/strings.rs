@@ -117,7 +117,15 @@ impl Machine<'_> {
         _ = (from < 0 || (length != REST && !rest.is_empty() && most as i64 > rest.len() as i64))
             && self.rule(Rule::SubstrRange);
         let part = &rest[..rest.len().min(most.max(0) as usize)];
-        if from < 0 || most < 1 { part.into() } else { self.derive(StringOp::Slice, part, &[text], &[start, length]) }
+        if from >= 0 && most >= 1 {
+            return self.derive(StringOp::Slice, part, &[text], &[start, length]);
+        }
+        let is_outside = if from < 0 {
+            self.trace.graph.binary(BinOp::SLt, 32, start, 0.into())
+        } else {
+            self.trace.graph.binary(BinOp::SLt, 32, length, 1.into())
+        };
+        self.derive(StringOp::Unless, part, &[&Text::default()], &[is_outside])
     }
 
     pub(super) fn place_of(&mut self, text: &Text, needle: &Text, start: Word) -> Word {

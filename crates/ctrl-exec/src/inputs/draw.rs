@@ -103,7 +103,12 @@ impl<'p> Machine<'p> {
                 let (set, target) =
                     (self.drawing().part(var, Step::Length), self.drawing().part(var, Step::As(ty.inner())));
                 let is_set = self.flag(set);
-                let Some(value) = (is_set.word == 1).then(|| self.input(target, ty.inner(), None)).transpose()? else {
+                let Some(value) = (is_set.word == 1)
+                    .then(|| {
+                        self.input(target, if ty.base == Base::Void { Base::Int.into() } else { ty.inner() }, None)
+                    })
+                    .transpose()?
+                else {
                     return Ok(Value::Pointer(ty, None, is_set));
                 };
                 self.allocate(ty.inner(), value.clone());

@@ -30,7 +30,7 @@ pub struct Conformance {
 }
 
 fn helpers() -> String {
-    format!("{}{}", Rule::HELPERS, include_str!("../../runtime/conformance.ctl"))
+    [Rule::HELPERS, include_str!("../../runtime/conformance.ctl"), include_str!("../../runtime/timeOf.ctl")].concat()
 }
 
 /// A function that executes a form, and gives its value and all its variables.
@@ -66,11 +66,11 @@ fn outcome(image: &Image, function: FunctionId, arguments: Vec<Value>) -> Option
 /// The calls that try a form, the plainest first; and the guesses that they rest on.
 fn trials(image: &Image, function: FunctionId, number: usize, may_throw: bool) -> (Vec<String>, Rules) {
     let (definition, mut rng, mut found) = (&image.program.functions[function], Rng::with_seed(1), Vec::new());
-    for _ in 0..SAMPLES_TRIED {
+    for round in 0..SAMPLES_TRIED {
         let mut machine = Machine::new(image, MOST_WORK);
         let arguments = definition.locals[..definition.parameters.len()]
             .iter()
-            .map(|it| samples::sample(&mut machine, it.ty, &mut rng).ok());
+            .map(|it| samples::sample(&mut machine, it.ty, 4 * round >= 3 * SAMPLES_TRIED, &mut rng).ok());
         let Some(arguments) = arguments.collect::<Option<Vec<_>>>() else { continue };
         let spelled = arguments.iter().map(|it| expected(&mut machine, it)).collect::<Option<Vec<_>>>();
         if let Some((spelled, (result, rules))) = spelled.zip(outcome(image, function, arguments))

@@ -22,6 +22,7 @@ pub(super) struct Context {
     /// What `addGlobal` is told.
     added: BTreeMap<String, Type>,
     labels: BTreeSet<Symbol>,
+    assigned: BTreeSet<Symbol>,
     /// Classes that are unknown, and so empty.
     stand_ins: Vec<String>,
 }
@@ -55,6 +56,9 @@ impl Context {
                             context.added.entry(String::from_utf8_lossy(name).into_owned()).or_insert(ty);
                         }
                     }
+                    Node::Expr(expr) if let ExprKind::Assign { place, .. } = &expr.kind => {
+                        context.assigned.extend(name_of(&place.kind))
+                    }
                     _ => {}
                 }
             }
@@ -67,7 +71,7 @@ impl Context {
     }
 
     pub fn is_label(&self, name: Symbol) -> bool {
-        self.labels.contains(&name)
+        self.labels.contains(&name) && !self.assigned.contains(&name)
     }
 
     /// That of a name that nothing declares.

@@ -187,7 +187,12 @@ impl Isolator<'_> {
                 let result = if function.result.is_none() && result.is(Base::Void) { Type::MIXED } else { result };
                 Signature { is_written_in_ctrl: true, ..self.signature(self.spelled(callee), parameters, result) }
             }
-            (Callee::Builtin(builtin), _) if builtin.is_pure => return,
+            // Outside a `catch`, the last exception is the caller's.
+            (Callee::Builtin(builtin), _)
+                if builtin.is_pure && (self.is_catching || builtin.name != "getLastException") =>
+            {
+                return;
+            }
             (Callee::Builtin(builtin), _) => {
                 let parameters = self.parameters(scope, arguments, |index| (builtin.passing(index), None));
                 self.signature(builtin.name.to_owned(), parameters, builtin.result)

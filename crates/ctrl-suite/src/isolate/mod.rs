@@ -45,11 +45,21 @@ struct Isolator<'p> {
     classes: Vec<ClassId>,
     variables: Vec<(String, String)>,
     throws: bool,
+    /// What is being rewritten stands in a `catch`.
+    is_catching: bool,
 }
 
 pub fn isolate(program: &Program) -> Isolated {
     let (mocks, classes, variables) = Default::default();
-    let mut isolator = Isolator { program, mocks, context: Context::new(program), classes, variables, throws: false };
+    let mut isolator = Isolator {
+        program,
+        mocks,
+        context: Context::new(program),
+        classes,
+        variables,
+        throws: false,
+        is_catching: false,
+    };
     let (file, mut edits) = (&program.files[OWN_FILE], Edits::default());
     let whole = Span { start: 0, end: file.text.len() as u32 };
     file.marks
@@ -167,10 +177,17 @@ impl Isolator<'_> {
     }
 
     fn rewrite_node<'p>(&mut self, scope: Scope<'p>, node: Node<'p>, edits: &mut Edits) {
-        match node {
-            Node::Expr(expr) => self.rewrite_expression(scope, expr, edits),
-            Node::Stmt(_) => node.children().into_iter().for_each(|child| self.rewrite_node(scope, child, edits)),
+        let stmt = match node {
+            Node::Stmt(stmt) => stmt,
+            Node::Expr(expr) => return self.rewrite_expression(scope, expr, edits),
+        };
+        let outer = self.is_catching;
+        for child in node.children() {
+            self.is_catching =
+                outer || matches!(&stmt.kind, StmtKind::Try { catch: Some(catch), .. } if catch.id == child.id());
+            self.rewrite_node(scope, child, edits);
         }
+        self.is_catching = outer;
     }
 
     fn note_variable(&mut self, variable: &Variable) {

@@ -12,8 +12,8 @@ const GAP: f64 = 34.0;
 /// Each stage, and what it means to come no further than the one before.
 const STAGES: [(Reach, &str, &str); 4] = [
     (Reach::Parsed, "parsed", ""),
-    (Reach::Explored, "explored", "no run ends"),
-    (Reach::Tested, "with tests", "every run faults"),
+    (Reach::Explored, "explored", "no run ended"),
+    (Reach::Tested, "with tests", "no run was clean"),
     (Reach::Passing, "passing", "a test fails"),
 ];
 

@@ -89,6 +89,8 @@ void objects()
   sticky = "2";
   loose = "2";
   is("anytype keeps its type", makeDynMixed(sticky, loose), makeDynMixed(2, "2"));
+  time start = 100;
+  is("times count seconds", (int)(start + 1.5 - start), 1);
   is("variable arguments", sum(1, 2, 3), 6);
 }
 

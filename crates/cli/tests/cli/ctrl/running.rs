@@ -8,7 +8,7 @@ fn run(script: &str, status: i32) -> String {
 
 #[test]
 fn the_language_does_what_the_manual_says() {
-    assert_has(&run(include_str!("language.ctl"), 0), &["21 passed, 0 failed"]);
+    assert_has(&run(include_str!("language.ctl"), 0), &["22 passed, 0 failed"]);
 }
 
 #[test]

@@ -1,0 +1,7 @@
+
+time timeOf(uint seconds, uint milliseconds)
+{
+  time value;
+  setPeriod(value, seconds, milliseconds);
+  return value;
+}
