@@ -13,7 +13,9 @@ faults: setup
 	    --build 'cc -o test *.c' --list ./test -- ./test {}
 
 test:
-	scripts/setup.sh chromium chromium-driver cmake cvc5 git lcov libxml2-utils poppler-utils
+	scripts/setup.sh chromium chromium-driver cmake cvc5 gcc-aarch64-linux-gnu git lcov libc6-dev-arm64-cross \
+	    libxml2-utils openssh-client openssl poppler-utils qemu-user valgrind
+	scripts/setup-python.sh
 	cargo test --workspace --locked
 
 lint:
@@ -24,7 +26,7 @@ lint:
 	npm exec --yes --package=typescript@5.9.3 -- tsc --allowJs --checkJs --noEmit --strict --target es2022 $(SCRIPT)
 	npm exec --yes --package=@biomejs/biome@2.2.4 -- biome lint --error-on-warnings $(SCRIPT)
 	clang-22 -fsyntax-only -Wall -Wextra -Werror examples/*.c examples/*/*.c
-	shellcheck .ci/run scripts/*.sh
+	shellcheck .ci/run scripts/*.sh examples/*/*.sh
 
 setup:
 	scripts/setup.sh

@@ -46,6 +46,9 @@ pub enum Command {
     /// Run WinCC OA's CTRL, and check our interpreter against a real installation
     #[command(subcommand)]
     Ctrl(Ctrl),
+    /// Prove to a customer how much of a binary your tests cover, without showing the source or most tests
+    #[command(subcommand)]
+    Cert(Box<crate::commands::Cert>),
     /// Bring a suite's same-file stubs and tables up to date (its Makefile calls this)
     Refresh {
         /// The suite's folder

@@ -32,6 +32,9 @@ pub fn target(files: Vec<PathBuf>, subject: Subject, config: Option<Config>, set
     let (root, config) = (config.as_ref().map(|config| config.root.clone()), config.unwrap_or_default());
     let name = subject.style.map(StyleName::from).or(subject.unity.as_ref().map(|_| StyleName::Unity)).or(config.style);
     let style = match name {
+        Some(StyleName::Unity) if files.iter().any(|it| vouchsafe_engine::ctrl::is_ctrl(it)) => {
+            bail!("--style unity is only for C")
+        }
         Some(StyleName::Unity) => Some(Style::Unity(find_unity(subject.unity.or(config.unity).as_deref())?)),
         Some(StyleName::Plain) => Some(Style::Plain),
         None => None,

@@ -79,6 +79,9 @@ impl<'p> Machine<'p> {
                 if self.has_boundaries && operator.is_ordering() {
                     self.note_boundaries(expr.id, &left, &right)?;
                 }
+                if let Some(Change::Word(truth)) = self.change_of(expr.id) {
+                    return Ok((truth == 1).into());
+                }
                 self.operate(self.mutated(expr, *operator), left, right)
             }
             Assign { operator, place, value, .. } => match (self.eval(value)?, operator) {

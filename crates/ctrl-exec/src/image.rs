@@ -1,7 +1,7 @@
 //! A program with what all its runs share.
 
-use rustc_hash::FxHashMap;
-use vouchsafe_ctrl_front::{Callee, ExprKind, FunctionId, Node, NodeId, Passing, Program, Scope};
+use rustc_hash::{FxHashMap, FxHashSet};
+use vouchsafe_ctrl_front::{Callee, ExprKind, FunctionId, Node, NodeId, Passing, Program, Scope, VariableId};
 
 use crate::Rules;
 use crate::builtins::{self, Native};
@@ -30,6 +30,8 @@ pub struct Image<'p> {
     pub mocks: FxHashMap<FunctionId, Mock>,
     /// The function that says whether a test mocks an optional one.
     pub is_mocked: Option<FunctionId>,
+    /// The variables that every test has to set before it uses them.
+    pub made_up: FxHashSet<VariableId>,
     /// A name for each call that edits elsewhere leave alone.
     pub(crate) call_names: FxHashMap<NodeId, String>,
     pub(crate) natives: FxHashMap<&'static str, Native>,
@@ -37,8 +39,8 @@ pub struct Image<'p> {
 
 impl<'p> Image<'p> {
     pub fn new(program: &'p Program, turned: Rules) -> Self {
-        let (mocks, is_mocked, call_names) = Default::default();
-        Self { program, turned, mocks, is_mocked, call_names, natives: builtins::natives() }
+        let (mocks, is_mocked, made_up, call_names) = Default::default();
+        Self { program, turned, mocks, is_mocked, made_up, call_names, natives: builtins::natives() }
     }
 
     pub fn with_mocks(self, mocks: FxHashMap<FunctionId, Mock>, is_mocked: Option<FunctionId>) -> Self {

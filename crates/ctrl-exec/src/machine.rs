@@ -96,8 +96,9 @@ pub struct Machine<'p> {
     pub(crate) frame: Frame,
     /// How near the last comparison came to going the other way.
     pub(crate) margin: u64,
-    /// How many `catch` blocks stand ready.
+    /// How many `catch` blocks stand ready, and how many `try` blocks of any kind are open.
     pub(crate) catchers: u32,
+    pub(crate) tries: u32,
     pub(crate) stack_start: usize,
     next_weighing: u64,
 }
@@ -112,7 +113,7 @@ impl<'p> Machine<'p> {
         let frame =
             Frame { function: None, file: FileId::FIRST, class: None, base: 0, this: None, site: 0, rest: None };
         let (trace, edges, vectors, rules, mutant, has_boundaries, executed, drawing, position) = Default::default();
-        let (world, stack, cells, globals, margin, catchers) = Default::default();
+        let (world, stack, cells, globals, margin, catchers, tries) = Default::default();
         Self {
             image,
             program: image.program,
@@ -133,6 +134,7 @@ impl<'p> Machine<'p> {
             frame,
             margin,
             catchers,
+            tries,
             stack_start: stack_address(),
             next_weighing: WORK_BETWEEN_WEIGHINGS,
         }
@@ -213,6 +215,10 @@ impl<'p> Machine<'p> {
     pub fn line(&self) -> (FileId, u32) {
         let file = self.position.0.map_or(FileId::FIRST, |function| self.program.functions[function].file);
         (file, self.program.files[file].place(self.position.1).0)
+    }
+
+    pub(crate) fn is_in_supplied_code(&self) -> bool {
+        self.position.0.is_some_and(|it| self.program.files[self.program.functions[it].file].is_supplied)
     }
 
     /// Why a run has stopped, in words.

@@ -154,6 +154,7 @@ impl Machine<'_> {
         let mut base = one.common(other);
         let is_negative = |base, word| base != Base::Float && integer(base, word) < 0;
         if base == Base::Time && !operator.is_test() && !matches!(operator, Operator::Add | Operator::Subtract) {
+            self.rule(Rule::Impossible);
             base = Base::Float;
         } else if one != other
             && base < Base::Float
@@ -164,6 +165,7 @@ impl Machine<'_> {
             base = if base < Base::Long { Base::Int } else { Base::Long };
         }
         if base == Base::Float && (Operator::Remainder as u8..=Operator::ShiftRight as u8).contains(&(operator as u8)) {
+            self.rule(Rule::Impossible);
             base = Base::Int;
         }
         Ok((base, self.recast(one, left, base)?, self.recast(other, right, base)?))

@@ -15,6 +15,9 @@ pub(crate) enum Leaving {
 
 impl<'p> Machine<'p> {
     pub(crate) fn execute(&mut self, stmt: &'p Stmt) -> Flow<Leaving> {
+        if self.program.files[self.frame.file].is_supplied && !self.is_in_supplied_code() {
+            self.world.last_own_line = Some(self.line());
+        }
         self.position = (self.frame.function, stmt.span.start);
         self.executed.iter_mut().for_each(|executed| _ = executed.nodes.insert(stmt.id));
         self.spend(2)?;
@@ -98,9 +101,10 @@ impl<'p> Machine<'p> {
     }
 
     fn attempt(&mut self, body: &'p Stmt, catch: Option<&'p Stmt>, finally: Option<&'p Stmt>) -> Flow<Leaving> {
-        self.catchers += u32::from(catch.is_some());
+        (self.catchers, self.tries) = (self.catchers + u32::from(catch.is_some()), self.tries + 1);
         let mut outcome = self.execute(body);
-        self.catchers -= u32::from(catch.is_some());
+        (self.catchers, self.tries) = (self.catchers - u32::from(catch.is_some()), self.tries - 1);
+        _ = outcome.is_ok() && self.fork(body.id, Aspect::Own, 1.into());
         if let (Err(stop), Some(catch)) = (&outcome, catch)
             && let Stop::Thrown(errors, fault) = &**stop
             && !(fault.is_some() && self.rule(Rule::Catching))

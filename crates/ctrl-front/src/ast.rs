@@ -241,6 +241,8 @@ pub struct Variable {
     pub class: Option<ClassId>,
     pub ty: Type,
     pub is_const: bool,
+    /// Where its declaration says `const`, if it does.
+    pub const_span: Option<Span>,
     /// Each object has its own.
     pub is_field: bool,
     pub initial: Option<Expr>,

@@ -68,6 +68,23 @@ pub fn on_one_line(code: &str) -> String {
     line
 }
 
+/// The comments of some code, each with a line end.
+pub fn comments(code: &str) -> String {
+    let (mut all, mut done) = (String::new(), 0);
+    for range in Kind::lexer(code)
+        .spanned()
+        .filter(|it| it.0 != Ok(Kind::Comment))
+        .map(|it| it.1)
+        .chain(std::iter::once(code.len()..code.len()))
+    {
+        all.extend(
+            code[done..range.start].lines().map(str::trim).filter(|it| !it.is_empty()).flat_map(|it| [it, "\n"]),
+        );
+        done = range.end;
+    }
+    all
+}
+
 /// Its type, its value, and the value that it has if a leading 0 does not mean octal.
 pub(crate) fn integer(text: &str) -> Option<(Base, u64, u64)> {
     let digits = text.trim_end_matches(['u', 'U', 'l', 'L']);

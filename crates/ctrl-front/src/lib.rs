@@ -13,7 +13,7 @@ mod walk;
 
 pub use ast::*;
 pub use error::Error;
-pub use lexer::on_one_line;
+pub use lexer::{comments, on_one_line};
 pub use library::{Builtin, Constant, Passing};
 pub use program::*;
 pub use sources::{SUITE_MARK, decode, is_ctrl, library_root, load};

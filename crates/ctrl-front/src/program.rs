@@ -38,6 +38,8 @@ pub struct File {
     pub marks: Marks,
     /// The first file asks for it, directly or not. Any other is only there in case a name needs it.
     pub is_used: bool,
+    /// It stands in for one that comes with WinCC OA.
+    pub is_supplied: bool,
 }
 
 /// Places that no tree has.
@@ -98,7 +100,8 @@ impl Program {
             return Err(Error::about(path, "it is larger than 64 MiB"));
         }
         let line_starts = [0].into_iter().chain(text.match_indices('\n').map(|(at, _)| at as u32 + 1)).collect();
-        let (file, mut marks) = (File { path, text, line_starts, marks: Marks::default(), is_used }, Marks::default());
+        let (file, mut marks) =
+            (File { path, text, line_starts, marks: Marks::default(), is_used, is_supplied: false }, Marks::default());
         let parsed = crate::parser::parse(self, self.files.next_key(), &file, &mut marks);
         let parsed = parsed.map_err(|(offset, message)| Error::at(&file, offset, message));
         let id = self.files.push(File { marks, ..file });

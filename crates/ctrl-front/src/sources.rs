@@ -79,9 +79,9 @@ fn gather(
                 (Some(found), _) if seen.insert(found.clone()) => {
                     pending.extend(program.add(found.clone(), read(found)?, true))
                 }
-                (None, Some(text)) if seen.insert(name.clone().into()) => {
-                    pending.extend(program.add(name.into(), text.to_owned(), true))
-                }
+                (None, Some(text)) if seen.insert(name.clone().into()) => pending.extend(
+                    program.add(name.into(), text.to_owned(), true).inspect(|&id| program.files[id].is_supplied = true),
+                ),
                 _ => {}
             }
         }

@@ -18,6 +18,8 @@ pub struct Outline {
     pub program: ir::Program,
     /// For each function.
     pub probes: Vec<Vec<Probe>>,
+    /// Each use of a name that nothing declares, with its function and its statement.
+    pub undeclared: Vec<(FunctionId, NodeId, Excerpt)>,
     /// What the true edge of a node's fork shows.
     marks: FxHashMap<NodeId, Mark>,
     decisions: FxHashMap<NodeId, DecisionId>,
@@ -114,7 +116,10 @@ impl Builder<'_> {
                     self.arm(stmt.id, stmt.span, Some("no case"));
                 }
             }
-            StmtKind::Try { catch: Some(catch), .. } => self.arm(catch.id, catch.span, Some("catch")),
+            StmtKind::Try { body, catch: Some(catch), .. } => {
+                self.arm(body.id, stmt.span, Some("no exception"));
+                self.arm(catch.id, catch.span, Some("catch"));
+            }
             _ => {}
         }
         None
@@ -163,7 +168,7 @@ impl Outline {
     pub(crate) fn new(copy: &Program, source: Source) -> Self {
         let (all, marks, decisions) = Default::default();
         let mut builder = Builder { source, function: ir::FunctionId::from_u32(0), all, marks, decisions };
-        let (mut functions, mut probes) = (PrimaryMap::new(), Vec::new());
+        let (mut functions, mut probes, mut undeclared) = (PrimaryMap::new(), Vec::new(), Vec::new());
         for ((id, function), (name, has_prologue)) in copy.functions.iter().zip(&source.isolated.functions) {
             let (body, mut statements, mut calls) = (body(function, *has_prologue), Vec::new(), Vec::new());
             builder.function = outlined(id);
@@ -173,6 +178,12 @@ impl Outline {
                     Node::Stmt(stmt) if is_site(stmt) => {
                         let (line, column) = source.place(stmt.span);
                         statements.push(Statement { line, column, insts: vec![stmt.id] });
+                    }
+                    Node::Expr(Expr { kind: ExprKind::Name(name), span, .. })
+                        if source.isolated.undeclared.contains(copy.name(*name)) =>
+                    {
+                        undeclared
+                            .extend(statements.last().map(|it: &Statement| (id, it.insts[0], source.excerpt(*span))));
                     }
                     Node::Expr(call @ Expr { kind: ExprKind::Call(callee, ..), .. }) => {
                         let Excerpt { line, column, text, .. } = source.excerpt(callee.span);
@@ -192,6 +203,7 @@ impl Outline {
         Self {
             program: ir::Program::outline(functions, builder.all),
             probes,
+            undeclared,
             marks: builder.marks,
             decisions: builder.decisions,
         }

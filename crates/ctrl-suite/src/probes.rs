@@ -139,6 +139,12 @@ impl Finder<'_> {
         match &expr.kind {
             ExprKind::Binary { operator, at, left, right } => {
                 swap(*operator, *at, str::to_owned);
+                // No branch asks for both values of a comparison that is only passed on.
+                if operator.is_test() && matches!(&stmt.kind, StmtKind::Return(Some(value)) if value.id == id) {
+                    [("false", 0), ("true", 1)].into_iter().for_each(|(text, truth)| {
+                        self.mutant(id, span, (span, text), Change::Word(truth), MutantKind::Constant)
+                    });
+                }
                 let types = [left, right].map(|it| scope.type_of(it));
                 // A counter that has passed its limit has left its loop.
                 let is_loop = matches!(&stmt.kind, StmtKind::Loop { test: Some(test), .. } if test.id == id);

@@ -1,9 +1,10 @@
 //! One file under test: its copy, the libraries beside that, and its goals.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use vouchsafe_ctrl_exec::{Image, Rules, supplied_library};
-use vouchsafe_ctrl_front::{Error, FileId, FunctionId, Program, on_one_line};
+use vouchsafe_ctrl_front::{Error, FileId, FunctionId, Node, Program, Scope, Variable, on_one_line};
 
 use crate::isolate::{Isolated, OWN_FILE, isolate};
 use crate::outline::{Outline, Source};
@@ -41,12 +42,8 @@ impl Unit {
         let program = Program::of(libraries(&name, &isolated))
             .map_err(|cause| Error::about(source, format!("it cannot be isolated: {cause}")))?;
         let outline = Outline::new(&program, Source { file: &original.files[OWN_FILE], isolated: &isolated });
-        let texts = original
-            .functions
-            .values()
-            .take(isolated.functions.len())
-            .map(|it| on_one_line(&original.files[OWN_FILE].text[it.span.range()]))
-            .collect();
+        let texts =
+            original.functions.keys().take(isolated.functions.len()).map(|id| with_constants(&original, id)).collect();
         let read = isolated
             .borrowed_from
             .iter()
@@ -76,7 +73,7 @@ impl Unit {
         self.program.functions.iter().take(self.isolated.functions.len()).filter(|it| !it.1.is_bodiless).map(|it| it.0)
     }
 
-    /// As the source has it, without comments and line ends.
+    /// As the source has it, without comments and line ends; then the constants that it uses.
     pub fn text_of(&self, function: FunctionId) -> &str {
         &self.texts[function.as_u32() as usize]
     }
@@ -94,8 +91,33 @@ impl Unit {
     pub fn image(&self, turned: Rules) -> Image<'_> {
         let function = |name: &str| self.program.function(self.program.symbols.get(name)?, OWN_FILE);
         let mocks = self.isolated.mocks.iter().filter_map(|(name, mock)| Some((function(name)?, mock.clone())));
-        Image::new(&self.program, turned).with_mocks(mocks.collect(), function("isMocked"))
+        let mut image = Image::new(&self.program, turned).with_mocks(mocks.collect(), function("isMocked"));
+        let variables = self
+            .program
+            .variables
+            .iter()
+            .filter(|(_, it)| self.isolated.made_up.contains(&self.program.full_name(it.class, it.name)));
+        image.made_up = variables.map(|it| it.0).collect();
+        image
     }
+}
+
+fn with_constants(program: &Program, id: FunctionId) -> String {
+    let (function, mut seen) = (&program.functions[id], BTreeSet::new());
+    let (mut text, mut pending) = (
+        on_one_line(&program.files[OWN_FILE].text[function.span.range()]),
+        vec![(Scope::of_function(program, id), Node::Stmt(&function.body))],
+    );
+    while let Some((scope, root)) = pending.pop() {
+        for id in root.expressions().filter_map(|it| scope.variable(it)).filter(|&it| seen.insert(it)) {
+            let Variable { initial: Some(initial), file, is_const: true, .. } = &program.variables[id] else {
+                continue;
+            };
+            text += &on_one_line(&program.files[*file].text[initial.span.range()]);
+            pending.push((Scope::of_variable(program, id), Node::Expr(initial)));
+        }
+    }
+    text
 }
 
 fn names(name: &str) -> [String; 3] {

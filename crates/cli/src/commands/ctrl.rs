@@ -128,6 +128,7 @@ fn import(log: &Path, dir: &Path, refreshes: bool) -> anyhow::Result<ExitCode> {
     let imported = ctrl::import(log, dir, &suites)?;
     let disagrees =
         !(imported.forms_failed.is_empty() && imported.rules_wrong.is_empty() && imported.tests_failed.is_empty());
+    let is_stale = imported.stale_runs > 0;
     tell(imported);
     let mut done = Done::default();
     for suite in suites {
@@ -142,7 +143,11 @@ fn import(log: &Path, dir: &Path, refreshes: bool) -> anyhow::Result<ExitCode> {
     if has_failures && !refreshes {
         print("To have them expect what the installation does, import again with --refresh.\n");
     }
-    Ok(if has_failures || (disagrees && !refreshes) { ExitCode::from(TESTS_FAIL) } else { ExitCode::SUCCESS })
+    Ok(if has_failures || is_stale || (disagrees && !refreshes) {
+        ExitCode::from(TESTS_FAIL)
+    } else {
+        ExitCode::SUCCESS
+    })
 }
 
 pub fn ctrl(command: Ctrl) -> anyhow::Result<ExitCode> {

@@ -1,5 +1,6 @@
 //! What each command does with its arguments, and what it prints.
 
+mod cert;
 mod cover;
 mod ctrl;
 mod evidence;
@@ -8,6 +9,7 @@ mod life;
 mod mutate;
 mod review;
 
+pub use cert::{Cert, cert};
 pub use cover::cover;
 pub use ctrl::ctrl;
 pub use evidence::{explain, report};

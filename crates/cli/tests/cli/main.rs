@@ -1,6 +1,7 @@
 //! Uses the command as a user would.
 
 mod api;
+mod cert;
 mod closing;
 mod constructs;
 mod cover;

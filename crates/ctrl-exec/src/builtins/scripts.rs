@@ -12,7 +12,14 @@ use crate::{Flow, Image, Machine, Stop, Value};
 pub(super) const ALL: Table = &[
     ("callFunction", call_function),
     // There is one thread, so a new one runs to its end at once.
-    ("startThread", |call| call_function(call).and_then(|_| done())),
+    ("startThread", |call| match call_function(call) {
+        Err(stop) if matches!(*stop, Stop::Thrown(..)) => {
+            let reason = call.machine.reason(&stop);
+            call.machine.log(&format!("a thread ends: {reason}\n"));
+            done()
+        }
+        outcome => outcome.and_then(|_| done()),
+    }),
     ("isFunctionDefined", |call| {
         let (program, name) = (call.machine.program, call.text(0)?);
         let own = program.symbols.get(&name.lossy()).and_then(|it| program.function(it, call.machine.frame.file));

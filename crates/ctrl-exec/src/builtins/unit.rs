@@ -53,7 +53,12 @@ pub(super) const ALL: Table = &[
 
 fn conclude(call: &mut Call, failure: Option<String>) -> Flow<Value> {
     let (test, has_failed) = (call.text(0)?.lossy().into_owned(), failure.is_some());
-    let place = call.machine.line();
+    let place = call
+        .machine
+        .world
+        .last_own_line
+        .filter(|_| call.machine.is_in_supplied_code())
+        .unwrap_or_else(|| call.machine.line());
     call.machine.spend(40)?;
     call.machine.world.assertions.push(Assertion { test, place, failure });
     Ok(i32::from(has_failed).into())

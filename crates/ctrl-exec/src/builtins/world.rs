@@ -19,6 +19,8 @@ pub struct World<'p> {
     pub log: Option<&'p (dyn Fn(&str) + Sync)>,
     pub assertions: Vec<Assertion>,
     pub dollars: BTreeMap<String, Value>,
+    /// Where the user's code was when it last went on to a library that we supply.
+    pub(crate) last_own_line: Option<(vouchsafe_ctrl_front::FileId, u32)>,
     /// What was caught last.
     pub(crate) exception: Option<Value>,
     pub(crate) last_error: Option<Rc<Error>>,

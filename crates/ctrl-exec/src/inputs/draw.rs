@@ -65,12 +65,11 @@ impl<'p> Machine<'p> {
         let var = drawing.place(None, Step::Variable(id), || {
             Some(program.name(variable.name).trim_start_matches("dollar_").trim_start_matches("the_").to_owned())
         });
-        // A panel's parameter has no value of its own.
-        let is_parameter = program.name(variable.name).starts_with("dollar_");
-        let value = if is_parameter {
-            self.input(var, variable.ty, None)?
-        } else {
-            self.input_over(var, variable.ty, initial.clone(), u32::MAX - id.as_u32())?
+        let (initial, value) = match initial {
+            _ if self.image.made_up.contains(&id) && !matches!(initial, Value::Object(..) | Value::Pointer(..)) => {
+                (Value::Nothing, self.input(var, variable.ty, None)?)
+            }
+            _ => (initial.clone(), self.input_over(var, variable.ty, initial, u32::MAX - id.as_u32())?),
         };
         self.drawing().setup.variables.push((id, initial, value.clone()));
         Ok(value)

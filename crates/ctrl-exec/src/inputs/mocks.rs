@@ -84,9 +84,11 @@ impl Machine<'_> {
             Some(mock.name.rsplit(['_', '.', ':']).next().unwrap_or_default().trim_start_matches("get").to_owned())
         });
         let names = std::mem::take(&mut drawing.argument_names);
-        let (throws, ends) = (self.throws(var, site), mock.name == "exit" || self.ends());
+        let is_fatal = mock.name == "throwError"
+            && matches!(self.stack.get(self.frame.base), Some(Slot::Own(_, first @ Value::Error(error))) if error.priority.word == 0 && !first.is_blank());
+        let (throws, ends) = (self.throws(var, site), mock.name == "exit" || is_fatal || self.ends());
         // The real thing could not be caught.
-        if ends && self.catchers > 0 {
+        if ends && self.tries > 0 {
             return Err(Stop::Implausible.into());
         }
         let mut call = MockCall { mock: id, arguments: Vec::new(), outputs: Vec::new(), throws, ends };

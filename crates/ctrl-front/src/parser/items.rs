@@ -10,7 +10,7 @@ const MODIFIERS: [&str; 8] = ["const", "global", "static", "synchronized", "virt
 struct Head {
     start: Span,
     class: Option<ClassId>,
-    is_const: bool,
+    const_span: Option<Span>,
     is_static: bool,
     is_private: bool,
 }
@@ -30,10 +30,10 @@ impl Parser<'_, '_> {
             return Ok(());
         }
         let (mut head, mut has_access) =
-            (Head { start, class, is_const: false, is_static: false, is_private: is_hidden }, false);
+            (Head { start, class, const_span: None, is_static: false, is_private: is_hidden }, false);
         while MODIFIERS.contains(&self.peek().text) {
             let token = self.advance();
-            head.is_const |= token.text == "const";
+            head.const_span = head.const_span.or((token.text == "const").then_some(token.span));
             head.is_static |= token.text == "static";
             if MODIFIERS[5..].contains(&token.text) {
                 (has_access, head.is_private) = (true, token.text != "public");
@@ -61,7 +61,7 @@ impl Parser<'_, '_> {
         let ty = self.is_at_typed_name().then(|| self.ty()).transpose()?;
         match ty {
             _ if self.is_name(0) && self.ahead(1).text == "(" => self.function(head, ty, is_destructor),
-            None if !head.is_const => self.expected("a function or a declaration"),
+            None if head.const_span.is_none() => self.expected("a function or a declaration"),
             _ => self.variables(head, ty.unwrap_or(Type::MIXED)),
         }
     }
@@ -101,7 +101,8 @@ impl Parser<'_, '_> {
                 file,
                 class,
                 ty,
-                is_const: head.is_const,
+                is_const: head.const_span.is_some(),
+                const_span: head.const_span,
                 is_field,
                 initial,
                 previous: None,
@@ -225,6 +226,7 @@ impl Parser<'_, '_> {
                 class,
                 ty,
                 is_const: true,
+                const_span: None,
                 is_field: false,
                 initial,
                 previous,

@@ -1,6 +1,6 @@
 //! What logs of a real installation have shown.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 use vouchsafe_ctrl_exec::{OWN_VERSION, Rule, Rules};
@@ -25,8 +25,8 @@ pub struct Installation {
     pub rules: BTreeMap<String, Observed>,
     /// Whether each agrees with our interpreter.
     pub forms: BTreeMap<String, bool>,
-    /// For each test that has passed, a digest of its code and of the copy that it ran.
-    pub passed: BTreeSet<String>,
+    /// Whether each test has passed, by a digest of its body and of the copy that it ran.
+    pub tests: BTreeMap<String, bool>,
 }
 
 #[derive(Default)]

@@ -51,7 +51,8 @@ impl Context {
                             (name_of(&callee.kind).map(|it| program.name(it)), &arguments[..])
                             && let (ExprKind::Text(name), Some(Constant::Int(code))) =
                                 (&name.kind, name_of(&ty.kind).and_then(|it| program.constant(it)))
-                            && let Some(ty) = Type::with_code(code as u32).filter(|it| !it.is_open())
+                            && let Some(ty) =
+                                Type::with_code(code as u32).map(|it| if it.is_open() { Type::MIXED } else { it })
                         {
                             context.added.entry(String::from_utf8_lossy(name).into_owned()).or_insert(ty);
                         }
@@ -72,6 +73,10 @@ impl Context {
 
     pub fn is_label(&self, name: Symbol) -> bool {
         self.labels.contains(&name) && !self.assigned.contains(&name)
+    }
+
+    pub fn is_added(&self, name: &str) -> bool {
+        self.added.contains_key(name)
     }
 
     /// That of a name that nothing declares.
@@ -125,11 +130,10 @@ impl Isolator<'_> {
                 self.rewrite_expression(Scope::of_variable(program, id), initial, &mut edits);
                 format!(" = {}", edits.apply(&program.files[variable.file].text, initial.span).0)
             });
-            let ty = self.type_name(variable.ty);
+            let (ty, is_const) = (self.type_name(variable.ty), variable.is_const && !super::is_made_up(program, id));
             self.context.files.insert(variable.file);
-            let _ =
-                writeln!(self.context.text, "{}{ty} {name}{initial};", if variable.is_const { "const " } else { "" });
-            self.note_variable(variable);
+            let _ = writeln!(self.context.text, "{}{ty} {name}{initial};", if is_const { "const " } else { "" });
+            self.note_variable(id, is_const);
         }
     }
 

@@ -26,6 +26,39 @@ impl Isolator<'_> {
                 edits.insert(value.span.end, ")");
                 vec![&**value]
             }
+            ExprKind::Step { place, operator, at, .. } if let Some((owner, name)) = foreign(scope, place) => {
+                edits.replace(at.start, at.end, "");
+                let end = self.end_of_name(scope, owner, name);
+                self.open_foreign(
+                    scope,
+                    (owner, name, &format!(" {}", operator.sign().repeat(2))),
+                    Vec::new(),
+                    end,
+                    edits,
+                );
+
+                return edits.insert(end, ")");
+            }
+            ExprKind::Assign { operator: None, at, place, value }
+                if let ExprKind::Index(list, index) = &place.kind
+                    && let Some((owner, name)) = foreign(scope, list)
+                    && !place.is_parenthesised =>
+            {
+                self.open_foreign(
+                    scope,
+                    (owner, name, "[] ="),
+                    vec![(Passing::In, "mixed".to_owned()); 2],
+                    index.span.start,
+                    edits,
+                );
+                edits.replace(index.span.end, at.end, ",");
+                edits.insert(value.span.end, ")");
+                vec![&**index, &**value]
+            }
+            // The copy may give its function another name.
+            ExprKind::Text(name) if program.files[scope.file].text[expr.span.range()].starts_with("__FUNCTION__") => {
+                return replace(expr, format!("\"{}\"", String::from_utf8_lossy(name)), edits);
+            }
             ExprKind::New(ty, arguments)
                 if let Some(Base::Named(name)) = ty.plain()
                     && !self.need_type(name) =>
@@ -42,11 +75,16 @@ impl Isolator<'_> {
                         .find(program.name(name))
                         .map_or(0, |at| at + program.name(name).len()) as u32;
                 let has_list = program.files[scope.file].text[end as usize..].trim_start().starts_with('(');
-                edits.replace(start, end, self.mocks.function_for(signature) + if has_list { "" } else { "()" });
+                edits.replace(
+                    start,
+                    end,
+                    self.mocks.function_for(self.program, signature) + if has_list { "" } else { "()" },
+                );
                 arguments.iter().collect()
             }
             ExprKind::Dollar(name) => {
-                let name = format!("dollar_{}", &program.name(*name)[1..]);
+                let name = self.unused(format!("dollar_{}", &program.name(*name)[1..]));
+                self.made_up.insert(name.clone());
                 self.need_stand_in(&name, Base::String.into(), false);
                 return replace(expr, name, edits);
             }
@@ -88,19 +126,20 @@ impl Isolator<'_> {
             let spelled = self.spelled(expr).replace("::", "_");
             let is_constant = !spelled.contains(|it: char| it.is_lowercase());
             let own = if is_constant {
-                format!("the_{}", spelled.trim_start_matches('_'))
+                self.unused(format!("the_{}", spelled.trim_matches('_')))
             } else if spelled == program.name(name) {
                 self.renamed(name)
             } else {
                 spelled.clone()
             };
+            self.undeclared.extend((!is_constant && !self.context.is_added(&spelled)).then(|| own.clone()));
             self.need_stand_in(&own, self.context.type_of(&spelled), self.context.is_label(name));
             replace(expr, own, edits);
         } else if let Callee::Function(function) = scope.callee(expr)
             && !self.keeps(function, expr, edits)
         {
             let signature = self.signature(self.spelled(expr), Vec::new(), Base::Void.into());
-            replace(expr, self.mocks.function_for(signature), edits);
+            replace(expr, self.mocks.function_for(self.program, signature), edits);
         }
     }
 
@@ -160,7 +199,8 @@ impl Isolator<'_> {
         edits: &mut Edits,
     ) {
         let program = self.program;
-        self.throws |= matches!(scope.callee(callee), Callee::Builtin(it) if ["throw", "exit"].contains(&it.name));
+        self.throws |=
+            matches!(scope.callee(callee), Callee::Builtin(it) if ["throw", "exit", "throwError"].contains(&it.name));
         let signature = match (scope.callee(callee), &callee.kind) {
             (Callee::Foreign(name), ExprKind::Member(owner, _)) if !callee.is_parenthesised => {
                 let parameters = self.parameters(scope, arguments, |_| (Passing::Either, None));
@@ -203,7 +243,7 @@ impl Isolator<'_> {
             }
             _ => return self.rewrite_expression(scope, callee, edits),
         };
-        replace(callee, self.mocks.function_for(signature), edits);
+        replace(callee, self.mocks.function_for(self.program, signature), edits);
     }
 
     fn end_of_name(&self, scope: Scope, owner: &Expr, name: Symbol) -> u32 {
@@ -231,7 +271,7 @@ impl Isolator<'_> {
         );
         parameters.splice(..0, (!is_name).then(|| (Passing::In, "mixed".to_owned())));
         let signature = self.signature(title, parameters, Type::MIXED);
-        let opening = self.mocks.function_for(signature) + "(";
+        let opening = self.mocks.function_for(self.program, signature) + "(";
         if is_name {
             return edits.replace(owner.span.start, end, opening);
         }

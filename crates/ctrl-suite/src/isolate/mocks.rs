@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::fmt::Write;
 
-use vouchsafe_ctrl_front::Passing;
+use vouchsafe_ctrl_front::{Passing, Program};
 
 use crate::literal::quoted;
 
@@ -28,14 +28,14 @@ pub(super) struct Mocks {
 }
 
 impl Mocks {
-    pub fn function_for(&mut self, signature: Signature) -> String {
+    pub fn function_for(&mut self, program: &Program, signature: Signature) -> String {
         let Self { names, all } = self;
         let new = |signature: &Signature| {
             let words = signature.name.split(|it: char| !it.is_ascii_alphanumeric()).filter(|it| !it.is_empty());
             let stem = format!("mock_{}", Vec::from_iter(words).join("_"));
             let name = (1..)
                 .map(|it| if it == 1 { stem.clone() } else { format!("{stem}_{it}") })
-                .find(|it| !all.contains_key(it))
+                .find(|it| !all.contains_key(it) && program.symbols.get(it).is_none())
                 .unwrap_or_default();
             all.insert(name.clone(), signature.clone());
             name

@@ -3,6 +3,7 @@
 mod context;
 mod edits;
 mod expressions;
+mod made_up;
 mod mocks;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -11,11 +12,12 @@ use std::fmt::Write;
 pub use edits::Origins;
 use vouchsafe_ctrl_exec::Mock;
 use vouchsafe_ctrl_front::{
-    Base, ClassId, FileId, FunctionId, Node, Passing, Program, Scope, Span, StmtKind, Symbol, Type, Variable,
+    Base, ClassId, FileId, FunctionId, Node, Passing, Program, Scope, Span, StmtKind, Symbol, Type, VariableId,
 };
 
 use self::context::Context;
 use self::edits::Edits;
+use self::made_up::is_made_up;
 use self::mocks::{Mocks, Signature};
 
 /// What a test script and its library call their own.
@@ -29,6 +31,9 @@ pub struct Isolated {
     pub context: String,
     pub(crate) borrowed_from: BTreeSet<FileId>,
     pub(crate) origins: Origins,
+    /// The variables that have no value of their own, and those of them that stand for names which nothing declares.
+    pub(crate) made_up: BTreeSet<String>,
+    pub(crate) undeclared: BTreeSet<String>,
     /// Some of its code calls `throw`, or `exit`.
     pub(crate) throws: bool,
     /// By the names of their functions.
@@ -44,19 +49,23 @@ struct Isolator<'p> {
     /// The classes and the variables that the copy and its context define.
     classes: Vec<ClassId>,
     variables: Vec<(String, String)>,
+    made_up: BTreeSet<String>,
+    undeclared: BTreeSet<String>,
     throws: bool,
     /// What is being rewritten stands in a `catch`.
     is_catching: bool,
 }
 
 pub fn isolate(program: &Program) -> Isolated {
-    let (mocks, classes, variables) = Default::default();
+    let (mocks, classes, variables, made_up, undeclared) = Default::default();
     let mut isolator = Isolator {
         program,
         mocks,
         context: Context::new(program),
         classes,
         variables,
+        made_up,
+        undeclared,
         throws: false,
         is_catching: false,
     };
@@ -106,6 +115,8 @@ pub fn isolate(program: &Program) -> Isolated {
         mocks,
         functions,
         throws: isolator.throws,
+        made_up: isolator.made_up,
+        undeclared: isolator.undeclared,
     }
 }
 
@@ -117,6 +128,14 @@ impl Isolator<'_> {
     fn renamed(&self, name: Symbol) -> String {
         let name = self.program.name(name);
         if RESERVED.split_whitespace().any(|it| it == name) { format!("tested_{name}") } else { name.to_owned() }
+    }
+
+    /// A name like this one that the program does not have.
+    fn unused(&self, mut name: String) -> String {
+        while self.program.symbols.get(&name).is_some() {
+            name += "_";
+        }
+        name
     }
 
     /// Handles, such as shapes and files, are integers.
@@ -144,7 +163,25 @@ impl Isolator<'_> {
                 .filter(|(_, it)| it.file == file && is_inside(it.span) && !it.is_enum)
                 .map(|it| it.0),
         );
-        for (id, variable) in program.variables.iter().filter(|(_, it)| it.file == file && is_inside(it.span)) {
+        let variables = || program.variables.iter().filter(|(_, it)| it.file == file && is_inside(it.span));
+        let loosened =
+            BTreeSet::from_iter(variables().filter(|it| is_made_up(program, it.0)).filter_map(|it| it.1.const_span));
+        // One without a type needs some word in front.
+        loosened.iter().for_each(|it| {
+            edits.replace(
+                it.start,
+                it.end,
+                if variables().any(|own| {
+                    own.1.const_span == Some(*it)
+                        && program.files[file].text[it.end as usize..own.1.span.start as usize].trim().is_empty()
+                }) {
+                    "mixed"
+                } else {
+                    ""
+                },
+            )
+        });
+        for (id, variable) in variables() {
             if variable.class.is_none() {
                 edits.replace(variable.span.start, variable.span.end, self.renamed(variable.name));
             }
@@ -152,7 +189,7 @@ impl Isolator<'_> {
                 .initial
                 .iter()
                 .for_each(|initial| self.rewrite_expression(Scope::of_variable(program, id), initial, edits));
-            self.note_variable(variable);
+            self.note_variable(id, variable.is_const && variable.const_span.is_none_or(|it| !loosened.contains(&it)));
         }
         for (id, function) in program.functions.iter().filter(|(_, it)| it.file == file && is_inside(it.span)) {
             if self.has_prologue(id) {
@@ -190,14 +227,16 @@ impl Isolator<'_> {
         self.is_catching = outer;
     }
 
-    fn note_variable(&mut self, variable: &Variable) {
-        if !variable.is_const && !variable.is_field {
+    fn note_variable(&mut self, id: VariableId, is_const: bool) {
+        let variable = &self.program.variables[id];
+        if !is_const && !variable.is_field {
             let name = if variable.class.is_some() {
                 self.program.full_name(variable.class, variable.name)
             } else {
                 self.renamed(variable.name)
             };
             let ty = self.type_name(variable.ty);
+            self.made_up.extend(is_made_up(self.program, id).then(|| name.clone()));
             self.variables.push((name, ty));
         }
     }
@@ -232,7 +271,7 @@ impl Isolator<'_> {
         };
         let call = format!(
             "{}({})",
-            self.mocks.function_for(signature),
+            self.mocks.function_for(self.program, signature),
             Vec::from_iter(declared().map(|it| program.name(it.1.name))).join(", ")
         );
         if function.returns_value() {

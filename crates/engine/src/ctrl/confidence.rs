@@ -7,12 +7,6 @@ use vouchsafe_ctrl_suite::{Installation, Unit, forms_of, outlined};
 use vouchsafe_evidence::{Confidence, FunctionConfidence, Reach, Share, TestConfidence};
 
 use super::tests::{Entry, library_stamp};
-use crate::digests::short;
-
-/// What an installation remembers of a test that has passed.
-pub(super) fn pass_digest(library_stamp: &str, test: &Entry) -> String {
-    short(format!("{library_stamp}{}", test.piece.bare_code()))
-}
 
 /// `counted` are the entries that count for goals, and `explored` the functions of which a run has ended.
 pub(super) fn of(
@@ -31,7 +25,7 @@ pub(super) fn of(
         name: test.name().to_owned(),
         confidence: test.run.executed.values().all(|nodes| nodes.is_disjoint(&doubtful)).into(),
         unsure_rules: unsure(test).map(|it| it.name().to_owned()).collect(),
-        confirmed: installation.passed.contains(&pass_digest(&stamp, test)),
+        confirmed: installation.tests.get(&test.run_digest(&stamp)) == Some(&true),
     };
     let tests = Vec::from_iter(counted.iter().map(test));
     let function = |&id: &FunctionId| {

@@ -2,9 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use vouchsafe_ctrl_exec::{Rules, Saved};
+use vouchsafe_ctrl_exec::Saved;
 use vouchsafe_ctrl_front::FunctionId;
-use vouchsafe_ctrl_suite::{Unit, outlined};
+use vouchsafe_ctrl_suite::{Installation, Unit, outlined};
 use vouchsafe_evidence::Finding;
 
 use super::search::Faulting;
@@ -23,9 +23,9 @@ pub(super) struct Findings {
 /// Only a fault that its written reproducer shows is a finding.
 pub(super) fn gather(
     unit: &Unit,
-    file: &str,
+    (file, functions): (&str, &[FunctionId]),
     mut faults: Vec<Faulting>,
-    turned: Rules,
+    installation: &Installation,
     reproduces_all: bool,
 ) -> Result<Findings, Error> {
     let name_of = |id: FunctionId| unit.outline.program.functions[outlined(id)].name.clone();
@@ -62,10 +62,36 @@ pub(super) fn gather(
             },
         );
     }
-    tests::try_out(unit, &mut entries, turned)?;
+    tests::try_out(unit, &mut entries, installation)?;
     entries.retain(|it| it.run.fault_line == Some(found[it.name()].line));
     let inputs = entries.iter().filter_map(|it| Some((it.function?, it.memo.as_ref()?.input.clone()))).collect();
-    let all = entries.iter().map(|it| found[it.name()].clone()).collect();
+    let all = entries.iter().map(|it| found[it.name()].clone()).chain(undeclared(unit, file, functions)).collect();
     entries.retain(|it| found[it.name()].reproducer.is_some());
     Ok(Findings { all, inputs, script: (!entries.is_empty()).then(|| tests::text(unit, &entries)) })
+}
+
+/// The first use of each such name. It is folded, since a panel or a library that is not there may declare it.
+fn undeclared(unit: &Unit, file: &str, functions: &[FunctionId]) -> Vec<Finding> {
+    let (mut seen, uses) = (BTreeSet::new(), unit.outline.undeclared.iter());
+    let finding = |(id, _, source): &(FunctionId, _, vouchsafe_ir::Excerpt)| {
+        let (function, message) = (
+            unit.outline.program.functions[outlined(*id)].name.clone(),
+            format!("nothing declares `{}`, so tests take it for a variable", source.text),
+        );
+        let (reproducer, native_report, goal) = Default::default();
+        Finding {
+            file: file.to_owned(),
+            line: source.line,
+            entry: function.clone(),
+            function,
+            kind: "undefined_variable".to_owned(),
+            message,
+            folded: true,
+            confirmed: false,
+            reproducer,
+            native_report,
+            goal,
+        }
+    };
+    uses.filter(|it| functions.contains(&it.0) && seen.insert(&it.2.text)).map(finding).collect()
 }

@@ -9,7 +9,6 @@ use vouchsafe_ctrl_front::decode;
 use vouchsafe_ctrl_suite::{Conformance, Installation, Log, Observed, forms_of};
 use vouchsafe_evidence::from_versioned_json;
 
-use super::confidence::pass_digest;
 use super::suite::Suite;
 use super::tests;
 use crate::{Error, pretty_json, threads};
@@ -92,17 +91,16 @@ pub fn import(path: &Path, dir: &Path, suites: &[PathBuf]) -> Result<Imported, E
         for dir in suites {
             let Some(suite) = (!log.suites.is_empty()).then(|| Suite::open(dir)).transpose()? else { break };
             let unit = suite.unit()?;
-            let (entries, stamp) = (tests::stored(&suite, &unit, known.turned())?, tests::library_stamp(&unit));
+            let (entries, stamp) = (tests::stored(&suite, &unit, &known)?, tests::library_stamp(&unit));
             let outcomes = log.suites.remove(&tests::stamp(&unit, &entries)).unwrap_or_default();
             // The log knows of an assertion only if it is written as a generated test writes it.
             for (entry, &has_passed) in
                 entries.iter().filter(|it| it.memo.is_some()).filter_map(|it| Some((it, outcomes.get(it.name())?)))
             {
+                known.tests.insert(entry.run_digest(&stamp), has_passed);
                 if has_passed {
-                    known.passed.insert(pass_digest(&stamp, entry));
                     imported.tests_passed += 1;
                 } else {
-                    known.passed.remove(&pass_digest(&stamp, entry));
                     imported.tests_failed.push((dir.clone(), entry.name().to_owned()));
                 }
             }

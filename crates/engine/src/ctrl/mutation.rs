@@ -22,7 +22,7 @@ pub(crate) fn mutate(dir: &Path, request: &Request) -> Result<Option<Mutation>, 
     } else if request.has_hygiene || request.faults.is_some() {
         return Err(Error::refused(dir, "--hygiene and --faults are only for C"));
     }
-    let (unit, turned) = (suite.unit()?, import::installation(dir)?.turned());
+    let (unit, installation) = (suite.unit()?, import::installation(dir)?);
     let name_of = |id| &unit.outline.program.functions[outlined(id)].name;
     let functions = Vec::from_iter(
         unit.functions().filter(|&id| request.functions.is_empty() || request.functions.contains(name_of(id))),
@@ -30,9 +30,12 @@ pub(crate) fn mutate(dir: &Path, request: &Request) -> Result<Option<Mutation>, 
     if functions.is_empty() && !request.functions.is_empty() {
         return Ok(None);
     }
-    let (entries, program, none) = (tests::stored(&suite, &unit, turned)?, suite.program(&unit)?, BTreeSet::new());
-    let (image, lines) =
-        (Image::new(&program, turned), request.diff.as_ref().map(|diff| diff.lines_of(&source).unwrap_or(&none)));
+    let (entries, program, none) =
+        (tests::stored(&suite, &unit, &installation)?, suite.program(&unit)?, BTreeSet::new());
+    let (image, lines) = (
+        Image::new(&program, installation.turned()),
+        request.diff.as_ref().map(|diff| diff.lines_of(&source).unwrap_or(&none)),
+    );
     let mutant = |(id, probe): (_, &Probe)| {
         let Aim::Mutant(change, kind, edit) = &probe.aim else { return None };
         lines.is_none_or(|lines| lines.contains(&edit.line)).then_some(())?;

@@ -2,8 +2,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::search::aimed;
+use crate::purpose;
 use vouchsafe_ctrl_front::FunctionId;
 use vouchsafe_evidence::Disagreement;
+use vouchsafe_goals::{Fact, Showing};
+use vouchsafe_search::{Patience, Subject};
 
 use super::search::Searched;
 use super::tests::Entry;
@@ -48,6 +52,38 @@ impl Pipeline<'_> {
         Ok(dropped)
     }
 
+    /// Takes from the tests for boundaries and mutants the claims that a change has made false.
+    pub fn review_purposes(&self, entries: &mut [Entry], unsettled: &BTreeSet<FunctionId>) {
+        for entry in entries {
+            let Some((function, memo)) = entry
+                .function
+                .filter(|it| entry.is_new || unsettled.contains(it))
+                .zip(entry.memo.as_mut())
+                .filter(|it| !it.1.purpose.is_empty())
+            else {
+                continue;
+            };
+            let (mut subject, mut trace) = (self.subject(function), Default::default());
+            subject.aim_at(|_| true);
+            let input = subject.restore(&memo.input);
+            subject.run(&input, Patience::Long, &mut trace);
+            let met = subject.facts(&trace).filter_map(|it| {
+                if let Fact::Probe(_, probe) = it { aimed(&subject.probes()[probe as usize]) } else { None }
+            });
+            let (claims, before) =
+                (Vec::from_iter(met.flat_map(|it| purpose::of(self.file, vec![it]).1)), memo.purpose.len());
+            let without_place = |line: &str| line.split_once("  ").map(|it| it.1.to_owned());
+            memo.purpose = memo
+                .purpose
+                .iter()
+                .filter_map(|old| claims.iter().find(|it| without_place(it) == without_place(old)).cloned())
+                .collect();
+            if memo.purpose.len() < before && memo.comment == short(&entry.piece.comment) {
+                memo.comment.clear();
+            }
+        }
+    }
+
     /// Says what each generated test is for, where its comment is neither the user's nor still true.
     pub fn comment(&self, entries: &mut [Entry], unsettled: &BTreeSet<FunctionId>) {
         let (program, observed) = (&self.unit.outline.program, self.observed(entries));
@@ -68,7 +104,16 @@ impl Pipeline<'_> {
                 .iter()
                 .filter(|&it| self.installation.is_unsure(it))
                 .map(|it| format!("Unsure ({}): {}.", it.name(), it.guess()));
-            let caveats = Vec::from_iter(mocked.into_iter().chain(guesses));
+            let used = self
+                .unit
+                .outline
+                .undeclared
+                .iter()
+                .filter(|it| entry.run.executed.get(&it.0).is_some_and(|nodes| nodes.contains(&it.1)));
+            let undeclared = Some(Vec::from_iter(BTreeSet::from_iter(used.map(|it| it.2.text.as_str()))).join(", "))
+                .filter(|it| !it.is_empty())
+                .map(|it| format!("Nothing declares {it}."));
+            let caveats = Vec::from_iter(mocked.into_iter().chain(undeclared).chain(guesses));
             let has_turned = entry.function.is_some_and(|it| unsettled.contains(&it))
                 && !labels::holds(program, &entry.piece.comment, test);
             let said = entry
@@ -76,7 +121,7 @@ impl Pipeline<'_> {
                 .comment
                 .lines()
                 .filter_map(|it| it.strip_prefix("// "))
-                .filter(|it| it.starts_with("Mocks ") || it.starts_with("Unsure ("));
+                .filter(|it| ["Mocks ", "Nothing declares ", "Unsure ("].iter().any(|start| it.starts_with(start)));
             if memo.comment.is_empty() || has_turned || self.options.rewrites_comments || !said.eq(&caveats) {
                 lines.extend(caveats);
                 entry.piece.set_comment(&lines);

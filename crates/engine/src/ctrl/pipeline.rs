@@ -40,7 +40,7 @@ pub(super) struct Pipeline<'a> {
 pub(crate) fn check(dir: &Path) -> Result<Checked, Error> {
     let suite = Suite::open(dir)?;
     let (unit, approvals) = (suite.unit()?, Approvals::in_folder(&suite.folder)?);
-    let entries = tests::stored(&suite, &unit, import::installation(dir)?.turned())?;
+    let entries = tests::stored(&suite, &unit, &import::installation(dir)?)?;
     Ok(Checked {
         passed: entries.iter().filter(|it| it.passes()).count(),
         failures: entries.iter().filter_map(|it| it.failure(&unit, &approvals)).collect(),
@@ -131,7 +131,7 @@ impl<'a> Pipeline<'a> {
     }
 
     fn run(&self, mut suite: Suite, original: &[u8], progress: &dyn Progress) -> Result<Generated, Error> {
-        let (options, unit, turned) = (self.options, self.unit, self.image.turned);
+        let (options, unit) = (self.options, self.unit);
         let script = suite.text(&Suite::test_file(unit))?;
         let past = suite.folder.read(RESULTS)?.and_then(|json| Results::from_json(&json).ok());
         let is_intact = suite
@@ -146,15 +146,16 @@ impl<'a> Pipeline<'a> {
             return Ok(Generated { changes: Some(Vec::new()), was_up_to_date: true, ..Generated::of(results) });
         }
 
-        let mut entries = tests::stored(&suite, unit, turned)?;
+        let mut entries = tests::stored(&suite, unit, &self.installation)?;
         let mut memos = suite.memo.functions.clone();
         if options.is_fresh || script.is_none() || !options.settings.suits_tests_of(suite.memo.settings) {
             let discarded = if options.is_fresh { &self.chosen } else { &self.functions };
-            entries.retain(|it| {
+            let stays = |it: &Entry| {
                 it.memo.is_none()
                     || !it.requirements(&self.approvals).is_empty()
                     || it.function.is_some_and(|it| !discarded.contains(&it))
-            });
+            };
+            entries.retain_mut(|it| stays(it) || it.reduce_to_comments());
             discarded.iter().for_each(|&id| _ = memos.remove(&name_of(unit, id)));
         }
         let had_tests = entries.iter().any(|it| it.piece.test.is_some());
@@ -163,6 +164,7 @@ impl<'a> Pipeline<'a> {
 
         let hindsight = Hindsight::new(past.as_ref(), &unit.outline.program, &self.judge(&[]).goals);
         let (unsettled, promised) = self.unsettled(&suite.memo, &mut memos, &entries, &hindsight);
+        self.review_purposes(&mut entries, &unsettled);
         let mut searched =
             self.search(&entries, &memos, (&unsettled, promised.values().flatten().copied().collect()), progress);
         progress.start(Stage::Confirming, 1);
@@ -182,7 +184,13 @@ impl<'a> Pipeline<'a> {
 
         let faults = Vec::from_iter(searched.values_mut().flat_map(|it| std::mem::take(&mut it.faults)));
         let explored = faults.iter().map(|it| it.reproducer.function).collect();
-        let findings = findings::gather(unit, self.file, faults, turned, options.settings.all_findings)?;
+        let findings = findings::gather(
+            unit,
+            (self.file, &self.functions),
+            faults,
+            &self.installation,
+            options.settings.all_findings,
+        )?;
         let why_open = |function, id: &str| {
             let (function, earlier) = (in_copy(function), past.iter().flat_map(|it| &it.goals).find(|it| it.id == id));
             match (searched[&function].why_open, earlier.map(|it| &it.verdict)) {
@@ -238,15 +246,20 @@ impl<'a> Pipeline<'a> {
     pub fn confirm(&self, entries: &mut Vec<Entry>) -> Result<Vec<Disagreement>, Error> {
         let mut dropped = Vec::new();
         loop {
-            tests::try_out(self.unit, entries, self.image.turned)?;
-            let (before, disagreement) = (dropped.len(), |it: Entry| {
+            tests::try_out(self.unit, entries, &self.installation)?;
+            let (before, disagreement) = (dropped.len(), |it: &Entry| {
                 Some(Disagreement {
                     function: name_of(self.unit, it.function?),
-                    message: it.run.failure?.1,
-                    test: it.piece.code,
+                    message: it.run.failure.clone()?.1,
+                    test: it.piece.code.clone(),
                 })
             });
-            dropped.extend(entries.extract_if(.., |it| it.is_new && !it.passes()).filter_map(disagreement));
+            dropped.extend(entries.iter().filter(|it| it.is_new && !it.passes()).filter_map(disagreement));
+            entries.retain_mut(|it| {
+                !it.is_new
+                    || it.passes()
+                    || (it.memo.as_ref().is_some_and(|it| !it.comment.is_empty()) && it.reduce_to_comments())
+            });
             if dropped.len() == before {
                 return Ok(dropped);
             }

@@ -36,9 +36,11 @@ impl Pipeline<'_> {
             let proposal = entry.function.map(|it| self.subject(it)).and_then(|mut subject| {
                 Some(subject.restore(&memo.input)).and_then(|input| propose(&mut subject, &input))
             });
-            let Some(mut new) = proposal.map(|it| Entry::proposed(entry.name(), it)) else { return false };
+            let Some(mut new) = proposal.map(|it| Entry::proposed(entry.name(), it)) else {
+                return entry.reduce_to_comments();
+            };
             new.memo.iter_mut().for_each(|it| (it.purpose, it.comment) = (memo.purpose.clone(), memo.comment.clone()));
-            new.piece.comment = std::mem::take(&mut entry.piece.comment);
+            new.piece.comment = vouchsafe_ctrl_front::comments(&entry.piece.code) + &entry.piece.comment;
             *entry = new;
             true
         });

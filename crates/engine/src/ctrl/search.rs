@@ -73,7 +73,7 @@ fn written(subject: &mut FunctionSubject, input: &Input) -> Option<Proposal> {
     })
 }
 
-fn aimed(probe: &Probe) -> Option<Aimed<'_>> {
+pub(super) fn aimed(probe: &Probe) -> Option<Aimed<'_>> {
     let aim = match &probe.aim {
         Aim::Statement => return None,
         Aim::Boundary(side) => Aiming::Boundary(*side),

@@ -2,10 +2,10 @@
 
 use std::path::Path;
 
-use vouchsafe_ctrl_exec::{Image, Rules};
+use vouchsafe_ctrl_exec::Image;
 use vouchsafe_ctrl_front::FunctionId;
 use vouchsafe_ctrl_suite::test_file::{self, Piece};
-use vouchsafe_ctrl_suite::{Runner, TestRun, Unit, outlined};
+use vouchsafe_ctrl_suite::{Installation, Runner, TestRun, Unit, outlined};
 use vouchsafe_evidence::{Author, Basis, Credit, Failure};
 use vouchsafe_goals::{Fact, Reliance};
 
@@ -46,6 +46,38 @@ impl Entry {
 
     pub fn passes(&self) -> bool {
         self.piece.test.is_some() && self.run.failure.is_none()
+    }
+
+    /// What an installation knows it by.
+    pub fn run_digest(&self, library_stamp: &str) -> String {
+        short(format!("{library_stamp}{}", self.piece.bare_code().split_once('{').unwrap_or_default().1))
+    }
+
+    /// The real product has the last word.
+    fn heed(&mut self, installation: &Installation, library_stamp: &str) {
+        if !installation.tests.is_empty()
+            && self.passes()
+            && installation.tests.get(&self.run_digest(library_stamp)) == Some(&false)
+        {
+            self.run.failure = Some((None, format!("it failed on WinCC OA {}", installation.version)));
+        }
+    }
+
+    /// What the user has added to a generated test, above it or inside.
+    pub fn users_comments(&self) -> String {
+        let above = self
+            .memo
+            .as_ref()
+            .is_some_and(|it| it.comment != short(&self.piece.comment))
+            .then_some(self.piece.comment.as_str());
+        above.unwrap_or_default().to_owned() + &vouchsafe_ctrl_front::comments(&self.piece.code)
+    }
+
+    /// Takes the test away. Says whether anything of the user's is left.
+    pub fn reduce_to_comments(&mut self) -> bool {
+        let piece = Piece { preamble: self.users_comments(), ..Piece::default() };
+        *self = Self { piece, function: None, memo: None, is_new: false, run: TestRun::default() };
+        !self.piece.preamble.is_empty()
     }
 
     pub fn author(&self) -> Author {
@@ -98,9 +130,9 @@ pub(super) fn text(unit: &Unit, entries: &[Entry]) -> String {
 }
 
 /// The script that a suite has, with how each test does now.
-pub(super) fn stored(suite: &Suite, unit: &Unit, turned: Rules) -> Result<Vec<Entry>, Error> {
+pub(super) fn stored(suite: &Suite, unit: &Unit, installation: &Installation) -> Result<Vec<Entry>, Error> {
     let program = suite.program(unit)?;
-    let image = Image::new(&program, turned);
+    let (image, stamp) = (Image::new(&program, installation.turned()), library_stamp(unit));
     let (mut runner, name_of) =
         (Runner::new(unit, &image), |id: &FunctionId| &unit.outline.program.functions[outlined(*id)].name);
     let entry = |piece: Piece| {
@@ -115,18 +147,21 @@ pub(super) fn stored(suite: &Suite, unit: &Unit, turned: Rules) -> Result<Vec<En
         let memo = remembered.map(|it| it.1).filter(|memo| memo.code == digest(&piece)).cloned();
         Entry { function: function.or_else(named_after).or_else(|| ran().next()), piece, memo, is_new: false, run }
     };
-    Ok(test_file::pieces(unit, &program).into_iter().map(entry).collect())
+    let mut entries = Vec::from_iter(test_file::pieces(unit, &program).into_iter().map(entry));
+    entries.iter_mut().for_each(|it| it.heed(installation, &stamp));
+    Ok(entries)
 }
 
 /// Reads the entries back from their text, and runs them in order.
-pub(super) fn try_out(unit: &Unit, entries: &mut [Entry], turned: Rules) -> Result<(), Error> {
+pub(super) fn try_out(unit: &Unit, entries: &mut [Entry], installation: &Installation) -> Result<(), Error> {
     let program = unit.with_script(Path::new(&Suite::test_file(unit)), &text(unit, entries))?;
-    let image = Image::new(&program, turned);
+    let (image, stamp) = (Image::new(&program, installation.turned()), library_stamp(unit));
     let (mut runner, pieces) = (Runner::new(unit, &image), test_file::pieces(unit, &program));
     for (entry, piece) in
         entries.iter_mut().filter(|it| it.piece.test.is_some()).zip(pieces.iter().filter(|it| it.test.is_some()))
     {
         (entry.run, entry.piece.line) = (runner.run(entry.name()), piece.line);
+        entry.heed(installation, &stamp);
     }
     Ok(())
 }

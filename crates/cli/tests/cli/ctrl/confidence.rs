@@ -73,10 +73,12 @@ fn only_an_import_about_these_very_tests_confirms_them() {
     );
     assert_has(&import(&project, "WCCOActrl starts\n", 1, &[]).0, &["no line that"]);
     let log = log_of(&project, TESTS);
-    assert_eq!(confirmed(import(&project, &log.replacen("|passed|", "|failed|", 1), 4, &[]).1), [false, true]);
+    assert_eq!(confirmed(import(&project, &log.replacen("|passed|", "|failed|", 1), 4, &[]).1), [true]);
+    assert_eq!(project.results().coverage.branches.open, 1);
+    assert_has(&project.expect(4, &["check", "suite"]), &["it failed on WinCC OA 3.19"]);
 
     project.write(SOURCE, "int f(int x) { return 0 < x ? 1 : 2; }");
-    let (said, after) = import(&project, &log, 0, &[]);
+    let (said, after) = import(&project, &log, 4, &[]);
     assert_has(&said, &["Left out 1 run"]);
     assert_eq!(confirmed(after), [false, false]);
 }

@@ -91,3 +91,25 @@ fn a_project_goes_from_its_folder_to_a_report_in_spite_of_a_bad_file() {
     );
     assert!(!page.contains("llvm-cov"));
 }
+
+#[test]
+fn the_copy_invents_nothing_in_silence() {
+    let project = project(
+        "const int HIGH = elsewhere() + 1;
+int above(int x) { return x > HIGH ? 1 : 0; }
+void count() { counter.value++; table.items[1] = typo; }
+void fatal(bool is) { if (is) throwError(makeError(\"\", PRIO_FATAL, ERR_IMPL, 1)); dpSet(\"after\", 1); }
+",
+    );
+    let results = generate(&project, &["--goals", "coverage"]);
+    let texts = |function: &str| {
+        Vec::from_iter(results.tests.iter().filter(|it| it.function == function).map(|it| it.text.as_str()))
+    };
+    assert!(texts("above").iter().all(|it| it.contains("HIGH = ")), "{:#?}", texts("above"));
+    assert_has(
+        &project.read(TESTS),
+        &["// Nothing declares typo.", "expectCall(\"counter.value ++\");", "expectCall(\"table.items[] =\", 1, "],
+    );
+    assert!(texts("fatal").iter().all(|it| it.contains("throwError") != it.contains("dpSet")));
+    assert!(results.findings.iter().any(|it| it.line == 3 && it.message.contains("`typo`")));
+}

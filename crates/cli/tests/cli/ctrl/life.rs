@@ -75,3 +75,18 @@ fn nothing_is_overwritten() {
         (tests, "// mine".to_owned())
     );
 }
+
+#[test]
+fn a_changed_constant_gets_its_boundaries_again_and_no_comment_is_lost() {
+    let project = project("bool isHigh(int x) { return x > LIMIT; }");
+    project.write("scripts/libs/limits.ctl", "const int LIMIT = 80;");
+    generate(&project, &[]);
+    project.write(TESTS, project.read(TESTS).replace("isHigh(81);", "isHigh(81); // mine"));
+    project.write("scripts/libs/limits.ctl", "const int LIMIT = 95;");
+    project.expect(0, &["update", "suite"]);
+    let tests = project.read(TESTS);
+    assert_eq!((project.results().coverage.boundaries.open, tests.matches("is at its limit").count()), (0, 1));
+    assert_has(&tests, &["// mine", "isHigh(95)"]);
+    generate(&project, &["--fresh"]);
+    assert_has(&project.read(TESTS), &["// mine"]);
+}

@@ -30,7 +30,7 @@ main() { Tests tests; tests.startAll(); exit(0); }");
     project.write("elsewhere/libs/thrice.ctl", "int thrice(int n) { return 3 * n; }");
     assert_has(
         &project.expect(4, &["ctrl", "run", SOURCE, "-I", "elsewhere"]),
-        &["testUnmentioned: expected 4, got 3", "1 passed, 1 failed"],
+        &["unit.ctl:6: testUnmentioned: expected 4, got 3", "1 passed, 1 failed"],
     );
 }
 
