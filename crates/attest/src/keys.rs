@@ -26,6 +26,11 @@ impl PublicKey {
     }
 
     pub fn parse(line: &str) -> Result<Self, Rejection> {
+        require!(
+            !line.contains("PRIVATE KEY"),
+            "key-unreadable",
+            "it is a private key; name the public one, whose file ends in .pub"
+        );
         let key = ssh_key::PublicKey::from_openssh(line.trim_start_matches('\u{feff}').trim()).or_else(unreadable)?;
         key.key_data().ed25519().map_or_else(|| unreadable(key.algorithm()), |it| Self::from_bytes(&it.0))
     }

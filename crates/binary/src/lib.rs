@@ -26,6 +26,8 @@ pub enum Error {
     WritableCode(&'static str),
     #[error("its section headers hide code: {0}")]
     FalseSections(String),
+    #[error("{0}")]
+    NoLines(&'static str),
 }
 
 impl From<object::Error> for Error {

@@ -26,7 +26,7 @@ impl Lines {
         let (file, built) = (object::File::parse(debug)?, object::File::parse(elf.bytes)?);
         let text = |file: &object::File| file.section_by_name(".text").map(|it| (it.address(), it.size()));
         if file.build_id()? != built.build_id()? || text(&file) != text(&built) {
-            return Err(Error::Malformed("it is of another build".to_owned()));
+            return Err(Error::NoLines("it is of another build"));
         }
         let sections = DwarfSections::load(|id| {
             file.section_by_name(id.name()).map_or(Ok(Cow::Borrowed(&[][..])), |it| it.uncompressed_data())
@@ -40,14 +40,17 @@ impl Lines {
         let mut files = Vec::from_iter(numbers.keys().map(|it| it.to_string()));
         files.sort_by_key(|it| numbers[it.as_str()]);
         let symbols = file.symbols().filter(|it| it.kind() == object::SymbolKind::Text && it.size() > 0);
-        let mut functions =
-            Vec::from_iter(symbols.filter_map(|it| {
-                Some((it.address(), it.address().saturating_add(it.size()), it.name().ok()?.to_owned()))
-            }));
+        let mut functions = Vec::from_iter(symbols.filter_map(|it| {
+            Some((
+                it.address(),
+                it.address().saturating_add(it.size()),
+                addr2line::demangle_auto(it.name().ok()?.into(), None).into_owned(),
+            ))
+        }));
         rows.sort_unstable();
         functions.sort_unstable();
         if rows.is_empty() {
-            Err(Error::Malformed("it has no line table; build it with -g".to_owned()))
+            Err(Error::NoLines("it has no line table; build it with -g"))
         } else {
             Ok(Self { files, rows, functions })
         }

@@ -12,6 +12,7 @@ use crate::{Error, files};
 pub struct Shipment {
     pub subjects: Vec<Subject>,
     contents: Vec<Vec<u8>>,
+    pub(crate) paths: Vec<PathBuf>,
 }
 
 /// The points that count, each with the index of its file.
@@ -25,7 +26,7 @@ pub struct Listing {
 
 pub(crate) fn rejection(name: &str, error: vouchsafe_binary::Error) -> Rejection {
     let code = match error {
-        vouchsafe_binary::Error::Malformed(_) => "elf-malformed",
+        vouchsafe_binary::Error::Malformed(_) | vouchsafe_binary::Error::NoLines(_) => "elf-malformed",
         vouchsafe_binary::Error::WritableCode(_) => "code-writable",
         vouchsafe_binary::Error::FalseSections(_) => "code-hidden",
     };
@@ -46,6 +47,7 @@ impl Shipment {
                 .map(|(path, bytes)| Subject::new(&file_name(path), Digest::of(bytes)))
                 .collect(),
             contents,
+            paths: paths.iter().map(std::path::absolute).collect::<Result<_, _>>()?,
         })
     }
 
@@ -64,7 +66,11 @@ impl Shipment {
                 ),
             ),
         };
-        Ok(Self { contents: subjects.iter().map(content).collect::<Result<_, _>>()?, subjects: subjects.to_vec() })
+        Ok(Self {
+            contents: subjects.iter().map(content).collect::<Result<_, _>>()?,
+            subjects: subjects.to_vec(),
+            paths: Vec::new(),
+        })
     }
 
     pub fn product(&self) -> Result<Product<'_>, Error> {

@@ -159,6 +159,12 @@ impl<'a> Bench<'a> {
         Ok(self.plain.run(case, self.plain.driver(case)?.as_ref(), None, None)?.0)
     }
 
+    /// What it does both now and on another date.
+    pub fn observe_steady(&self, case: &Case) -> Result<Expected, Error> {
+        let early = self.plain.run(case, self.plain.driver(case)?.as_ref(), None, Some(&mut crate::clock::EarlyClock));
+        Ok(self.observe(case)?.shared_with(&early.map(|it| it.0).or_else(|_| self.observe(case))?))
+    }
+
     /// What a traced run does, and the wanted marks that it reaches.
     pub fn trace(&self, case: &Case) -> Result<(Expected, Reached), Error> {
         let (product, driver) = (self.traced.product, self.traced.driver(case)?);

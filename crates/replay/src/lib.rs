@@ -2,6 +2,7 @@
 
 mod arming;
 mod bench;
+mod clock;
 mod driver;
 mod emulator;
 mod product;

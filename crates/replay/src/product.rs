@@ -107,11 +107,10 @@ impl<'a> Product<'a> {
             let is_plain = Path::new(name).file_name().is_some_and(|it| it == name.as_str())
                 && !name.starts_with('.')
                 && !name.contains(char::is_control);
-            if !is_plain || elf.machine != machine || files[..index].iter().any(|it| it.name == *name) {
-                return object(
-                    "malformed",
-                    format!("{name:?} has no plain name of its own, or is for another processor"),
-                );
+            if files[..index].iter().any(|it| it.name == *name) {
+                return object("malformed", format!("{name:?} is named twice"));
+            } else if !is_plain || elf.machine != machine {
+                return object("malformed", format!("{name:?} has no plain name, or is for another processor"));
             }
             let is_declared =
                 |needed: &str| files.iter().any(|it| it.name == needed || it.elf.soname.as_deref() == Some(needed));
@@ -140,6 +139,12 @@ impl<'a> Product<'a> {
         Ok(Self { files, machine, marks })
     }
 
+    /// All that a test gives the product, with its defaults spelled out.
+    pub fn inputs_of(&self, case: &Case) -> Case {
+        let subject = self.subject_of(case).ok().map(|it| it.name.clone());
+        Case { arg0: case.arg0.clone().or(subject.clone()), subject, expect: None, ..case.clone() }
+    }
+
     pub fn exports_all_of(&self, case: &Case) -> bool {
         self.subject_of(case).is_ok_and(|file| case.calls.iter().all(|it| file.elf.exports.contains(&it.function)))
     }
@@ -151,7 +156,12 @@ impl<'a> Product<'a> {
             (_, Some(call)) => file.elf.exports.contains(&call.function),
             _ => !file.is_library(),
         };
-        self.files.iter().find(fits).map_or_else(|| object("test-subject", "it is about none of the named files"), Ok)
+        let unfit = || match (&case.subject, case.calls.first()) {
+            (Some(name), _) => format!("{name:?} is none of the named files"),
+            (_, Some(call)) => format!("none of the named files exports a function {:?}", call.function),
+            _ => "none of the named files is a program".to_owned(),
+        };
+        self.files.iter().find(fits).map_or_else(|| object("test-subject", unfit()), Ok)
     }
 
     /// The first block that a run has come to from none before it, as its file and its address.

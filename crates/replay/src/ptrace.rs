@@ -13,6 +13,9 @@ pub(crate) const OPTIONS: c_int = libc::PTRACE_O_TRACEFORK
     | libc::PTRACE_O_TRACESYSGOOD
     | libc::PTRACE_O_EXITKILL;
 
+/// The signal with which a task stops on entering or leaving a call.
+pub(crate) const SYSTEM_CALL: c_int = libc::SIGTRAP | 0x80;
+
 #[derive(Clone, Copy)]
 pub(crate) enum Halt {
     /// With its status.
@@ -51,5 +54,24 @@ pub(crate) fn wait() -> io::Result<(i32, Halt)> {
         task if !libc::WIFSTOPPED(status) => Ok((task, Halt::Gone(status))),
         task if status >> 16 != 0 => Ok((task, Halt::Event(status >> 16, libc::WSTOPSIG(status)))),
         task => Ok((task, Halt::Signal(libc::WSTOPSIG(status)))),
+    }
+}
+
+pub(crate) fn seize(warden: i32) -> io::Result<()> {
+    request(libc::PTRACE_SEIZE, warden, 0, (OPTIONS | libc::PTRACE_O_TRACESECCOMP) as usize)
+}
+
+/// Lets the jail's tasks go on with the request `how`, until the warden has ended. `serve` gives the signal to pass on.
+pub(crate) fn follow(warden: i32, how: c_uint, mut serve: impl FnMut(i32, Halt) -> c_int) -> io::Result<()> {
+    loop {
+        let (task, halt) = wait()?;
+        let (how, signal) = match halt {
+            Halt::Gone(_) if task == warden => return Ok(()),
+            Halt::Event(libc::PTRACE_EVENT_FORK, _) if task == warden => (libc::PTRACE_DETACH, 0),
+            Halt::Event(libc::PTRACE_EVENT_STOP, signal) if signal != libc::SIGTRAP => (libc::PTRACE_LISTEN, 0),
+            _ => (how, serve(task, halt)),
+        };
+        // Any request fails for a task that has just been killed.
+        let _ = request(how, task, 0, signal as usize);
     }
 }

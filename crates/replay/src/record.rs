@@ -19,13 +19,14 @@ use crate::ptrace::{self, Halt, request};
 use crate::rules::is_allowed_variable;
 
 const LARGEST_INPUT: usize = 16 << 20;
+const TOO_LARGE: &str = "it reads more than 16 MiB";
 
 #[derive(Default)]
 pub struct Recording {
     /// Each with the status that it exited with. They expect nothing yet.
     pub cases: Vec<(Case, u8)>,
-    /// How many runs ended by a signal, or read too much.
-    pub left_out: usize,
+    /// The runs that are of no use, each with the reason.
+    pub left_out: Vec<(Case, String)>,
     pub has_succeeded: bool,
 }
 
@@ -38,7 +39,8 @@ struct Watched {
     seen: BTreeSet<PathBuf>,
     /// Where the call that it is in puts standard input.
     reading_into: Option<u64>,
-    is_too_large: bool,
+    /// Why it is of no use.
+    flaw: Option<String>,
 }
 
 fn split(bytes: &[u8]) -> impl Iterator<Item = &[u8]> {
@@ -82,7 +84,7 @@ impl Watched {
             moved: BTreeMap::new(),
             seen: BTreeSet::new(),
             reading_into: None,
-            is_too_large: false,
+            flaw: None,
         })
     }
 
@@ -128,7 +130,10 @@ impl Watched {
             Some(found) if found.is_dir() => {
                 self.case.files.extend([(format!("{}/", name.trim_end_matches('/')), Bytes::default())])
             }
-            Some(found) if found.len() as usize > LARGEST_INPUT => self.is_too_large = true,
+            Some(found) if found.len() as usize > LARGEST_INPUT => self.flaw = Some(TOO_LARGE.to_owned()),
+            Some(_) if name.split('/').any(|it| it.starts_with('.')) => {
+                self.flaw = Some(format!("it looks at the hidden file {name:?}, which may hold a secret"))
+            }
             Some(found) if found.is_file() => self.case.files.extend(fs::read(whole).map(|it| (name, Bytes(it)))),
             _ if self.seen.insert(name.into()) && whole.parent().is_some_and(Path::is_dir) => {
                 self.case.files.extend(parent.map(|it| (it, Bytes::default())))
@@ -140,12 +145,12 @@ impl Watched {
     fn enter_or_leave_call(&mut self, task: i32) -> io::Result<()> {
         let registers = ptrace::registers(task)?;
         if registers.rax as i64 != -i64::from(libc::ENOSYS) {
-            let read = self.reading_into.take().filter(|_| registers.rax as i64 > 0 && !self.is_too_large);
+            let read = self.reading_into.take().filter(|_| registers.rax as i64 > 0 && self.flaw.is_none());
             self.case
                 .stdin
                 .0
                 .extend(read.map(|address| read_memory(task, address, registers.rax as usize)).unwrap_or_default());
-            self.is_too_large |= self.case.stdin.0.len() > LARGEST_INPUT;
+            self.flaw = self.flaw.take().or((self.case.stdin.0.len() > LARGEST_INPUT).then(|| TOO_LARGE.to_owned()));
             return Ok(());
         }
         let (folder, path) = match registers.orig_rax as i64 {
@@ -202,10 +207,12 @@ pub fn record(product: &Product, command: &[String]) -> io::Result<Recording> {
             Halt::Gone(status) => {
                 known.remove(&task);
                 match watched.remove(&task) {
-                    Some(run) if libc::WIFEXITED(status) && !run.is_too_large => {
+                    Some(run) if libc::WIFEXITED(status) && run.flaw.is_none() => {
                         recording.cases.push((run.case, libc::WEXITSTATUS(status) as u8))
                     }
-                    run => recording.left_out += usize::from(run.is_some()),
+                    run => recording
+                        .left_out
+                        .extend(run.map(|it| (it.case, it.flaw.unwrap_or("it ends by a signal".to_owned())))),
                 }
                 if task == first {
                     return Ok(Recording { has_succeeded: status == 0, ..recording });
@@ -232,9 +239,7 @@ pub fn record(product: &Product, command: &[String]) -> io::Result<Recording> {
                         .map(|it| (task, it)),
                 );
             }
-            Halt::Signal(number) if number == libc::SIGTRAP | 0x80 => {
-                _ = watched.get_mut(&task).map(|it| it.enter_or_leave_call(task))
-            }
+            Halt::Signal(ptrace::SYSTEM_CALL) => _ = watched.get_mut(&task).map(|it| it.enter_or_leave_call(task)),
             Halt::Signal(number) => signal = number,
             Halt::Event(..) => {}
         }

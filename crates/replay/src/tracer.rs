@@ -13,7 +13,7 @@ use vouchsafe_binary::Via;
 use vouchsafe_run::jail::Onlooker;
 
 use crate::arming::traps;
-use crate::ptrace::{self, Halt, request};
+use crate::ptrace::{self, Halt};
 use crate::{Error, Mark, Objection, Product, object};
 
 /// How often one branch stops a run before we give up on its other edges.
@@ -200,36 +200,30 @@ impl<'a> Tracer<'a> {
 impl Onlooker for Tracer<'_> {
     fn attach(&mut self, warden: i32, scratch: Option<PathBuf>) -> io::Result<()> {
         self.scratch = scratch;
-        request(libc::PTRACE_SEIZE, warden, 0, (ptrace::OPTIONS | libc::PTRACE_O_TRACESECCOMP) as usize)
+        ptrace::seize(warden)
     }
 
     fn follow(&mut self, warden: i32) -> io::Result<()> {
-        loop {
-            let (task, halt) = ptrace::wait()?;
-            let (handled, how, signal) = match halt {
-                Halt::Gone(_) if task == warden => return Ok(()),
+        ptrace::follow(warden, libc::PTRACE_CONT, |task, halt| {
+            let served = match halt {
                 Halt::Gone(_) => {
                     self.tasks.remove(&task);
-                    continue;
+                    Ok(())
                 }
-                Halt::Event(libc::PTRACE_EVENT_FORK, _) if task == warden => (Ok(()), libc::PTRACE_DETACH, 0),
-                Halt::Event(libc::PTRACE_EVENT_EXEC, _) => (self.start(task), libc::PTRACE_CONT, 0),
-                Halt::Event(libc::PTRACE_EVENT_STOP, signal) if signal != libc::SIGTRAP => {
-                    (Ok(()), libc::PTRACE_LISTEN, 0)
-                }
-                Halt::Event(libc::PTRACE_EVENT_SECCOMP, _) => (self.map_code(task), libc::PTRACE_CONT, 0),
-                Halt::Event(..) => (Ok(()), libc::PTRACE_CONT, 0),
-                Halt::Signal(libc::SIGTRAP) => (self.trap(task), libc::PTRACE_CONT, 0),
-                Halt::Signal(signal) => (Ok(()), libc::PTRACE_CONT, signal),
+                Halt::Event(libc::PTRACE_EVENT_EXEC, _) => self.start(task),
+                Halt::Event(libc::PTRACE_EVENT_SECCOMP, _) => self.map_code(task),
+                Halt::Event(..) => Ok(()),
+                Halt::Signal(libc::SIGTRAP) => self.trap(task),
+                Halt::Signal(signal) => return signal,
             };
-            // Any request fails for a task that has just been killed. One that we could not serve must not go on.
-            if let Err(error) = handled {
+            // A task that we could not serve must not go on.
+            if let Err(error) = served {
                 self.objection =
                     self.objection.take().or(if let Error::Test(objection) = error { Some(objection) } else { None });
                 // SAFETY: it is our tracee, and not yet reaped.
                 unsafe { libc::kill(task, libc::SIGKILL) };
             }
-            let _ = request(how, task, 0, signal as usize);
-        }
+            0
+        })
     }
 }

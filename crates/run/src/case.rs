@@ -125,6 +125,9 @@ pub enum Returns {
     Int16,
     Int32,
     Int64,
+    Uint8,
+    Uint16,
+    Uint32,
     /// A pointer. Its result is 0 if it is null, and otherwise 1.
     Handle,
 }
@@ -205,7 +208,10 @@ impl Expected {
             (self.stdout.is_some() && self.stdout != actual.stdout)
                 .then(|| "its standard output is not the expected one".to_owned()),
             file.map(|(name, _)| format!("the file {name:?} is not as expected")),
-            result.map(|(index, _)| format!("call {index} has another result than expected")),
+            result.map(|(index, own)| match actual.results.get(index).copied().flatten().zip(*own) {
+                Some((actual, own)) => format!("call {index} gives {actual}, not {own}"),
+                None => format!("call {index} gives no result; it needs `returns`, and must return"),
+            }),
             buffer.map(|(name, _)| format!("the buffer {name:?} is not as expected")),
         ];
         differences.into_iter().flatten().next()

@@ -77,11 +77,7 @@ impl Policy {
         Ok(())
     }
 
-    pub(super) fn check(
-        &self,
-        commitment: &Commitment,
-        allowed: vouchsafe_run::jail::Allowance,
-    ) -> Result<(), Rejection> {
+    pub fn check(&self, commitment: &Commitment, allowed: vouchsafe_run::jail::Allowance) -> Result<(), Rejection> {
         let Commitment { terms, mode, profile, limits, .. } = commitment;
         self.check_product(commitment)?;
         let is_small = terms.points <= MOST_POINTS
@@ -125,7 +121,7 @@ impl Policy {
         require!(
             terms.depth >= self.depth,
             "policy-depth",
-            "it has {} tests for each point, and you ask for {}",
+            "its depth is {}, and you ask for {}",
             terms.depth,
             self.depth
         );

@@ -35,7 +35,7 @@ pub(super) fn replay(
     };
     require!(opening.tests.len() <= needed.len(), "test-other", "it has tests that no drawn point asks for");
     let cases = needed.iter().map(case).collect::<Result<Vec<_>, _>>()?;
-    let inputs = BTreeMap::from_iter(needed.iter().copied().zip(cases.iter().map(input_digest)));
+    let inputs = BTreeMap::from_iter(needed.iter().copied().zip(cases.iter().map(|it| input_digest(product, it))));
     for (point, tests) in &drawn {
         let different = BTreeSet::from_iter(tests.iter().map(|it| inputs[it])).len() as u64;
         require!(

@@ -148,6 +148,10 @@ fn one_test_does_not_count_twice() {
             (it.tests, it.certified) = (tests.to_vec(), 1);
         }))
     };
+    assert_eq!(
+        judge([test("1", json!({})), test("1", json!({})).replacen('{', "{\"arg0\":\"tally\",", 1)]),
+        "tests-alike"
+    );
     assert_eq!(judge([test("1", json!({})), test("2", json!({}))]), ACCEPTED);
     assert_eq!(judge([test("1", json!({})), test("1", json!({ "stdout": "1\n" }))]), "tests-alike");
 }

@@ -55,7 +55,7 @@ fn measured() -> Project {
     project.write("check.sh", include_str!("../../../../examples/tally/check.sh"));
     project.shell("gcc -O2 -g unit.c -o debug; strip -o tally debug; for key in own other; do ssh-keygen -qt ed25519 -N '' -f $key; done");
     let said = project.cert(0, "measure tally --from debug -- sh check.sh");
-    assert!(said.contains("Recorded 16 runs, of which 16 differ"), "{said}");
+    assert!(said.contains("Recorded 16 runs: 16 kept"), "{said}");
     project
 }
 
@@ -145,7 +145,7 @@ fn generated_tests_of_exported_functions_become_data() {
         "{tests}"
     );
     project.shell("sed -i 's/return -3/return -4/' unit.c; gcc -s -shared -fPIC unit.c -o libunit.so");
-    assert!(project.cert(4, "run libunit.so --tests vouchsafe-cert/tests").contains("call 0 has another result"));
+    assert!(project.cert(4, "run libunit.so --tests vouchsafe-cert/tests").contains("call 0 gives -4, not -3"));
 }
 
 #[test]
@@ -154,4 +154,17 @@ fn a_bound_stands_alone_on_the_last_line() {
     assert!(project.cert(0, "bound --points 1000 --drawn 25 --passed 24 --alpha 1/20").ends_with("\n826\n"));
     assert!(project.cert(0, "bound --points 10000 --attempt 1").ends_with("\n103\n"));
     assert!(project.cert(1, "bound --points 10 --drawn 25").contains("at most --points"));
+}
+
+#[test]
+fn no_secret_and_no_date_gets_into_a_certificate() {
+    let source = "#include <stdio.h>\n#include <time.h>\nint main(int count, char **words) {\n\
+        if (count > 1) return getc(fopen(words[1], \"r\"));\n printf(\"%ld\", (long)time(0) / 86400); }\n";
+    let project = Project::new(source);
+    project.shell("gcc unit.c -o app; echo hidden >.env; echo private >data; echo './app; ./app .env; ./app data; true' >check.sh");
+    assert!(project.cert(0, "measure app -- sh check.sh").contains("the hidden file \".env\""));
+    assert!(project.read("vouchsafe-cert/needed.txt").contains("with the files \"data\""));
+    assert_eq!(project.shell("grep -L stdout vouchsafe-cert/tests/* | wc -l; ! grep -rq hidden vouchsafe-cert"), "1");
+    project.shell("rm $(grep -l private vouchsafe-cert/tests/*)");
+    assert!(project.cert(1, "commit").contains("has changed or gone"));
 }

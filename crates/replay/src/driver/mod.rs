@@ -128,6 +128,9 @@ impl Driver {
             Returns::Int8 => Some((word as i8).into()),
             Returns::Int16 => Some((word as i16).into()),
             Returns::Int32 => Some((word as i32).into()),
+            Returns::Uint8 => Some((word as u8).into()),
+            Returns::Uint16 => Some((word as u16).into()),
+            Returns::Uint32 => Some((word as u32).into()),
             Returns::Int64 => Some(word),
             Returns::Handle => Some((word != 0).into()),
         };

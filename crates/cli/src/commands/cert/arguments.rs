@@ -288,7 +288,7 @@ pub struct Demands {
 #[command(next_help_heading = "Whom and what you trust")]
 pub struct Trust {
     /// The public key of the auditor who signed the verdict
-    #[arg(long, value_name = "KEY")]
+    #[arg(long, value_name = "KEY", conflicts_with_all = ["rebuilt", "tests_out", "log", "challenger", "lister", "from", "reference", "supplier"])]
     pub auditor: Option<PathBuf>,
     /// The public key of someone else whose challenge you accept
     #[arg(long, value_name = "KEY")]

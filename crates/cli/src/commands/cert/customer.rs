@@ -21,10 +21,13 @@ pub(super) fn challenge(Challenge { commitment, vendor, product, key, out, memor
     let key = named_or_own_key(key.as_deref(), &records.folder)?;
     let (envelope, challenge, commitment) = records.challenge(&commitment, vendor, product, &key)?;
     files::publish::<statements::Challenge>(&out, &envelope)?;
+    if let Err(weakness) = Policy::default().check(&commitment, Default::default()) {
+        print(format!("Note: with its defaults, `verify` will reject this, as {weakness}\n"));
+    }
     let (terms, out) = (&commitment.terms, quoted(&out));
-    let claimed = terms.untested.map_or("a part that it does not state".to_owned(), |it| {
-        percent(terms.points.saturating_sub(it), terms.points)
-    });
+    let claimed = terms
+        .untested
+        .map_or("an unstated part".to_owned(), |it| percent(terms.points.saturating_sub(it), terms.points));
     print(format!(
         "The vendor of {:?} claims tests for {claimed} of {} {}. This is its attempt {} with you.\n\nSend the vendor {out}. They run:\n  vouchsafe cert open {out}\n",
         commitment.title(),
@@ -78,6 +81,10 @@ pub(super) fn verify(arguments: Verify) -> anyhow::Result<ExitCode> {
     if let Some(dir) = tests_out {
         ensure!(!dir.exists(), "{}: it is there already; --tests-out needs a new folder", dir.display());
     }
+    ensure!(
+        !files::read(&arguments.certificate)?.starts_with(b"\x7fELF"),
+        "name the certificate first, and then the files"
+    );
     let (envelope, given): (Envelope, _) =
         (files::read_json(&arguments.certificate)?, Shipment::read(&arguments.files)?);
     let auditor = trust.auditor.as_deref().map(files::read_public_key).transpose()?;
@@ -96,6 +103,9 @@ pub(super) fn verify(arguments: Verify) -> anyhow::Result<ExitCode> {
         verdict
     };
     files::write(out, verdict.page(&subjects, auditor.map(|it| it.fingerprint()).as_deref()).as_bytes(), 0o644)?;
+    auditor
+        .iter()
+        .for_each(|key| print(format!("No test was run here. The auditor with the key {} says:\n", key.fingerprint())));
     let supplied = verdict.supplied.iter().map(|(name, sentence)| format!("{name}: {sentence}"));
     let warnings = verdict.warnings.iter().map(|it| format!("Note: {it}"));
     [verdict.sentence()]

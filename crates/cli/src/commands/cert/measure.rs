@@ -12,7 +12,7 @@ use vouchsafe_project::Index;
 use vouchsafe_report::counted;
 
 use super::arguments::{Measure, Run};
-use crate::summary::quoted;
+
 use crate::{TESTS_FAIL, complain, print};
 
 const MOST_LISTED: usize = 10;
@@ -29,7 +29,7 @@ fn export(dir: &Path, product: &Product, state: &PrivateFolder) -> anyhow::Resul
             }
         }
     }
-    vendor::keep(&cases, state)?;
+    vendor::keep(product, &cases, state)?;
     print(format!("Took {} from {}.\n", counted(cases.len(), "test"), dir.display()));
     reasons.iter().for_each(|(reason, count)| print(format!("  Left out {count} for {reason}.\n")));
     Ok(())
@@ -50,12 +50,13 @@ fn tell(measured: &Measured, tests: usize, depth: u64) {
     }
     let passes = measured.passes.iter().map(|(runs, time)| format!("{runs} in {:.2} s", time.as_secs_f64()));
     print(format!(
-        "Passes over the tests: {}.\n{tested} of {points} {} ({}) have {}. That takes {} of your {tests} tests.\nThe others are listed in {}\n",
+        "Passes over the tests: {}.\n{tested} of {points} {} ({}) have {}. That takes {} of your {}.\nThe others are listed in {}\n",
         Vec::from_iter(passes).join(", "),
         measured.profile.noun(),
         percent(*tested, *points),
         if depth == 1 { "a passing test".to_owned() } else { format!("{depth} passing tests") },
         measured.needed_tests,
+        counted(tests, "test"),
         measured.untested_file.display()
     ));
 }
@@ -63,8 +64,14 @@ fn tell(measured: &Measured, tests: usize, depth: u64) {
 pub(super) fn measure(arguments: Measure) -> anyhow::Result<()> {
     let Measure { counting, tests, public, suite, depth, list, reference, supplied, sandbox, state, command } =
         arguments;
+    let is_script =
+        |file: &&std::path::PathBuf| vouchsafe_cert::files::read(file).is_ok_and(|it| it.starts_with(b"#!"));
+    if let Some(script) = counting.files.iter().find(is_script) {
+        anyhow::bail!("{}: it is a script; a test command goes after --", script.display());
+    }
     let (shipment, workers) = (Shipment::read(&counting.files)?, sandbox.workers());
     let (product, mut tests) = (shipment.product()?, [read_tests(&public, true)?, read_tests(&tests, false)?].concat());
+    vendor::lines_of(&product.files, &counting.from)?;
     let folder = PrivateFolder::open(&state.state)?;
     if !command.is_empty() {
         let recorded = vendor::record(&product, &command, &folder, workers)?;
@@ -73,15 +80,23 @@ pub(super) fn measure(arguments: Measure) -> anyhow::Result<()> {
         }
         ensure!(
             recorded.runs > 0,
-            "{} never started a program with the very bytes of {}",
+            "{} never started a program with the very bytes of {}. Only programs for x86-64 can be recorded",
             command[0],
             counting.files[0].display()
         );
+        recorded
+            .left_out
+            .iter()
+            .take(MOST_LISTED)
+            .for_each(|(arguments, why)| print(format!("Left out the run with the arguments {arguments:?}: {why}\n")));
+        let (runs, left_out) = (recorded.runs, recorded.left_out.len());
         print(format!(
-            "Recorded {}, of which {} differ and end in the sandbox as they did outside.\n",
-            counted(recorded.runs, "run"),
-            recorded.kept
+            "Recorded {}: {} kept, {} the same as another, {left_out} left out.\n",
+            counted(runs, "run"),
+            recorded.kept,
+            runs - recorded.kept - left_out
         ));
+        ensure!(recorded.kept > 0, "no run is of use");
     }
     suite.iter().try_for_each(|dir| export(dir, &product, &folder))?;
     tests.extend(vendor::kept_tests(&folder)?);
@@ -97,11 +112,7 @@ pub(super) fn measure(arguments: Measure) -> anyhow::Result<()> {
     };
     let count = tests.len();
     tell(&vendor::measure((&shipment, &product), tests, &survey, &folder)?, count, depth);
-    let option = if state.state == Path::new("vouchsafe-cert") {
-        String::new()
-    } else {
-        format!(" --state {}", quoted(&state.state))
-    };
+    let option = state.option();
     print(format!(
         "\nNext: vouchsafe cert commit{option}    (with --dry-run to see first what an audit would disclose)\n"
     ));

@@ -18,7 +18,7 @@ use vouchsafe_cert::customer::Records;
 use vouchsafe_cert::files::{self, PrivateFolder};
 use vouchsafe_cert::{Allowance, Error, Workers};
 
-use self::arguments::{Memory, Sandbox};
+use self::arguments::{Memory, Sandbox, State};
 use crate::complain;
 
 const REJECTED: u8 = 5;
@@ -29,6 +29,17 @@ impl Sandbox {
             jobs: self.jobs.unwrap_or(0),
             walls: None,
             allowance: Allowance { seconds: self.seconds, ..Allowance::default() },
+        }
+    }
+}
+
+impl State {
+    /// What a later command needs in order to find it.
+    fn option(&self) -> String {
+        if self.state == Path::new("vouchsafe-cert") {
+            String::new()
+        } else {
+            format!(" --state {}", crate::summary::quoted(&self.state))
         }
     }
 }

@@ -36,33 +36,35 @@ fn tell(Committed { commitment, tested, certified, tests, public_tests, expected
     print(format!("You have tests for {tested} of {} {noun} ({}).\n", terms.points, percent(*tested, terms.points)));
     if commitment.mode == Mode::Full {
         return print(format!(
-            "The certificate shows all of that, and discloses {public_tests} of your {tests} tests.\n"
+            "The certificate shows all of that, and discloses {public_tests} of your {}.\n",
+            counted(*tests, "test")
         ));
     }
     print(format!(
-        "An audit draws {}, and certifies {} {certified} ({}) with {} confidence{}.\nIt is likely to disclose {:.0} of your {tests} tests{}.\n",
+        "An audit draws {}, and certifies {} {certified} ({}) with {} confidence{}.\nIt is likely to disclose {:.0} of your {}{}.\n",
         counted(terms.draws as usize, "point"),
         if terms.untested.is_some() { "at least" } else { "about" },
         percent(*certified, terms.points),
         terms.alpha.confidence(),
         terms.own_risk(&commitment.mode).attempt.map_or(String::new(), |it| format!(", as attempt {it}")),
         expected_disclosure,
-        if *public_tests > 0 { format!(", and the {public_tests} public ones") } else { String::new() }
+        counted(*tests, "test"),
+        if *public_tests > 0 { format!(", and {}", counted(*public_tests, "public one")) } else { String::new() }
     ));
 }
 
-fn next_steps(mode: &Mode, out: &Path, public_key: &str) -> String {
+fn next_steps(mode: &Mode, out: &Path, public_key: &str, options: &str) -> String {
     let out = quoted(out);
     match mode {
         Mode::Nonce { .. } => format!(
             "Send the customer {out}, your files and {public_key}. They run:\n  vouchsafe cert challenge {out} --vendor KEY.pub\n"
         ),
-        Mode::Full | Mode::Own => "Next: vouchsafe cert open\n".to_owned(),
+        Mode::Full | Mode::Own => format!("Next: vouchsafe cert open{options}\n"),
         Mode::Beacon { round, log, .. } => {
             let logged = log.as_ref().map(|log| format!("Send {out} to the keeper of {log}. Its witnesses must sign by {}. Then:\n  vouchsafe cert log prove LOG {out}\n", date(beacon::time_of(*round) - beacon::LEAD)));
             let proof = if log.is_some() { " --proof commitment.tlog-proof" } else { "" };
             format!(
-                "{}From {} on:\n  curl -o round.json {}\n  vouchsafe cert open round.json{proof}\n",
+                "{}From {} on:\n  curl -o round.json {}\n  vouchsafe cert open round.json{proof}{options}\n",
                 logged.unwrap_or_default(),
                 date(beacon::time_of(*round)),
                 beacon::address_of(*round)
@@ -95,12 +97,17 @@ pub(super) fn commit(arguments: Commit) -> anyhow::Result<()> {
     );
     let committed = vendor::commit(&offer, &named_or_own_key(key.as_deref(), &folder)?, &folder, dry_run)?;
     tell(&committed);
+    print(format!(
+        "Any test that is listed in {} may be disclosed, with the files named there.\n",
+        folder.path.join(vendor::NEEDED).display()
+    ));
+    let options = state.option() + &key.as_deref().map_or(String::new(), |it| format!(" --key {}", quoted(it)));
     if !dry_run {
         files::publish::<Commitment>(&out, &committed.envelope)?;
         print(format!(
             "\nWrote {}. {}",
             out.display(),
-            next_steps(&committed.commitment.mode, &out, &public_key(key.is_some(), &folder))
+            next_steps(&committed.commitment.mode, &out, &public_key(key.is_some(), &folder), &options)
         ));
     }
     Ok(())
@@ -126,6 +133,19 @@ pub(super) fn open(Open { challenge, commitment, proof, budget, key, out, state 
     let opened = vendor::open(release, &named_or_own_key(key.as_deref(), &folder)?, &folder)?;
     files::publish::<Opening>(&out, &opened.envelope)?;
     let (Commitment { terms, mode, profile, .. }, out) = (&opened.commitment, quoted(&out));
+    let more = [
+        (
+            !vouchsafe_cert::customer::Policy::default().profiles.contains(profile),
+            format!(" --profile {}", profile.name()),
+        ),
+        (
+            profile.name() == "lines",
+            (if opened.open.list.is_some() { " --lister KEY.pub" } else { " --from DEBUG_FILE" }).to_owned(),
+        ),
+        (!opened.open.exclusions.is_empty(), " --reference ARCHIVE".to_owned()),
+        (!opened.open.supplied.is_empty(), " --supplier KEY.pub".to_owned()),
+    ];
+    let more: String = more.into_iter().filter(|it| it.0).map(|it| it.1).collect();
     let (also, option) = match mode {
         Mode::Nonce { .. } => (String::new(), ""),
         Mode::Beacon { log: Some(_), .. } => (
@@ -135,7 +155,7 @@ pub(super) fn open(Open { challenge, commitment, proof, budget, key, out, state 
         _ => (format!(", with your files and {}", public_key(key.is_some(), &folder)), " --vendor KEY.pub"),
     };
     print(format!(
-        "The certificate is for at least {} of {} {} ({}). It discloses {}; {} have now been released in all.\n\nSend the customer {out}{also}. They run:\n  vouchsafe cert verify {out} {}{option}\n",
+        "The certificate is for at least {} of {} {} ({}). It discloses {}; that makes {} released in all.\n\nSend the customer {out}{also}. They run:\n  vouchsafe cert verify {out} {}{option}{more}\n",
         opened.certified,
         terms.points,
         profile.noun(),
