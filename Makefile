@@ -16,7 +16,7 @@ test:
 	scripts/setup.sh chromium chromium-driver cmake cvc5 gcc-aarch64-linux-gnu git lcov libc6-dev-arm64-cross \
 	    libxml2-utils openssh-client openssl poppler-utils qemu-user valgrind
 	scripts/setup-python.sh
-	cargo test --workspace --locked
+	cargo test --workspace --tests --locked
 
 lint:
 	scripts/setup.sh shellcheck

@@ -26,19 +26,20 @@ use vouchsafe_ir::{Program, TypeId};
 
 pub use call_sites::checksum;
 pub use confirm::{
-    Baseline, Bench, COV, Confirmation, Counters, Outcome, PROFDATA, Reproduction, Rerun, Rig, Trial, confirm,
+    Baseline, Bench, COV, Confirmation, Counters, Outcome, PROFDATA, Profile, Reproduction, Rerun, Rig, Trial, confirm,
     llvm_cov, rerun,
 };
 pub use error::Error;
-pub use flags::absolute as absolute_flags;
+pub use flags::{absolute as absolute_flags, machine_flags};
 pub use folder::{COMMITTED, Folder};
 pub use foreign_flags::{Fitted, for_clang};
 pub use layout::{Layout, relative, relative_flags, resolved};
-pub use makefile::quoted as quoted_for_make;
+pub use makefile::{can_depend_on as make_can_depend_on, quoted as quoted_for_make};
 pub use merge::Renamed;
 pub use runtime::is_suite_macro;
 pub use store::{Evidence, PROOFS, Written, refresh, write};
 pub use suite::{StoredTest, Suite, code_digest};
+pub use tools::attempt as run_tool;
 pub use vouchsafe_evidence::LlvmCov;
 
 /// A suite that is not yet on disk.

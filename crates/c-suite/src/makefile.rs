@@ -32,12 +32,14 @@ pub fn makefile(layout: &Layout) -> Result<String, Error> {
     Ok(text.replace(" = \n", " =\n").replace("\n\n\n", "\n\n"))
 }
 
+/// Whether make can read a path from a compiler's dependency file.
+pub fn can_depend_on(path: &str) -> bool {
+    !path.contains([':', ';', '=', '%', '|', '\\', '*', '?', '[', '(', '\t'])
+}
+
 fn dependencies(layout: &Layout) -> &'static str {
     let paths = layout.flags.iter().filter(|flag| !flag.starts_with('-') || flag.starts_with("-I"));
-    if paths
-        .chain([&layout.source])
-        .any(|path| path.contains([':', ';', '=', '%', '|', '\\', '*', '?', '[', '(', '\t']))
-    {
+    if !paths.chain([&layout.source]).all(|path| can_depend_on(path)) {
         "# Make cannot read these paths from a dependency file, so it always compiles.\n$(BUILD)/tests.o: call-sites"
     } else {
         "-include $(BUILD)/tests.d"

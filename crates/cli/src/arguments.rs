@@ -46,6 +46,9 @@ pub enum Command {
     /// Run WinCC OA's CTRL, and check our interpreter against a real installation
     #[command(subcommand)]
     Ctrl(Ctrl),
+    /// Derive tests from a model of what the code should do
+    #[command(subcommand)]
+    Model(Box<crate::commands::Model>),
     /// Prove to a customer how much of a binary your tests cover, without showing the source or most tests
     #[command(subcommand)]
     Cert(Box<crate::commands::Cert>),
@@ -214,6 +217,9 @@ pub struct Mutate {
     /// Only the lines that this unified diff changes; - for standard input
     #[arg(long, value_name = "FILE")]
     pub in_diff: Option<PathBuf>,
+    /// Only about so many mutants, spread evenly over all
+    #[arg(long, value_name = "N", conflicts_with_all = ["faults", "hygiene"], value_parser = clap::value_parser!(u32).range(1..))]
+    pub sample: Option<u32>,
     /// Also find the tests that depend on order or leave state behind, and what each alone accounts for
     #[arg(long)]
     pub hygiene: bool,

@@ -50,6 +50,7 @@ fn run(command: Command) -> anyhow::Result<ExitCode> {
         Command::Mutate(arguments) => return commands::mutate(*arguments),
         Command::Report(arguments) => return commands::report(arguments),
         Command::Ctrl(command) => return commands::ctrl(command),
+        Command::Model(command) => return commands::model(*command),
         Command::Cert(command) => return commands::cert(*command),
         Command::Compiler { arguments } => {
             let status = vouchsafe_cover::compile(&arguments)?;

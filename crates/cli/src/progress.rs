@@ -19,6 +19,10 @@ impl Bar {
         Self(bar)
     }
 
+    pub fn say(&self, message: String) {
+        self.0.set_message(message);
+    }
+
     /// For work without steps.
     pub fn saying(message: &'static str) -> Self {
         let style = ProgressStyle::with_template("{msg} {elapsed}").expect("the template is valid");

@@ -1,16 +1,16 @@
 //! What profile counters prove that a function did. Where they leave a doubt, the answer is that it did not.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 use vouchsafe_cover::RecordedDecision;
 use vouchsafe_evidence::Vector;
 use vouchsafe_exec::Fact;
-use vouchsafe_ir::{Body, Condition, Constant, CounterSum, DecisionId, FunctionId, Inst, Mark, Next, Pc, Program};
+use vouchsafe_ir::{
+    Condition, Constant, Counts, DecisionId, FunctionId, Inst, Mark, Next, Program, UNKNOWN_UNFINISHED,
+};
 
 use crate::observed::Observed;
 
-/// Any number of calls may have been left half way.
-pub(crate) const UNKNOWN: u64 = u64::MAX;
 /// A decision has this many evaluations looked at.
 const MOST_VECTORS: usize = 400;
 
@@ -18,17 +18,14 @@ const MOST_VECTORS: usize = 400;
 pub(crate) struct Counted<'a> {
     pub function: FunctionId,
     pub counters: &'a [u64],
-    /// How many of its calls never returned. Each can put any count that is a sum or a difference out by one.
+    /// As in [`Counts`].
     pub unfinished: u64,
     pub recorded: &'a [RecordedDecision],
 }
 
 impl Counted<'_> {
-    /// The least and the most that a count can be.
-    fn bounds(&self, sum: &CounterSum) -> (i128, i128) {
-        let term = |&(counter, factor): &(u32, i32)| i128::from(factor) * i128::from(self.counters[counter as usize]);
-        let (count, doubt) = (sum.iter().map(term).sum::<i128>(), i128::from(self.unfinished));
-        (count - doubt, count + doubt)
+    fn counts(&self) -> Counts<'_> {
+        Counts { counters: self.counters, unfinished: self.unfinished }
     }
 
     pub fn add_to(mut self, program: &Program, observed: &mut Observed) {
@@ -37,9 +34,9 @@ impl Counted<'_> {
             return;
         };
         if function.mentions.iter().any(|&callee| program.functions[callee].returns_twice) {
-            self.unfinished = UNKNOWN;
+            self.unfinished = UNKNOWN_UNFINISHED;
         }
-        let (executed, marks) = self.flow(program, body);
+        let (executed, marks) = self.counts().flow(program, body);
         let decisions = program.decisions.decisions.iter().filter(|(_, it)| it.function == self.function);
         for (id, decision) in decisions.filter(|(_, it)| it.conditions.len() > 1) {
             let mut vectors = self.recorded_vectors(program, id, &marks).unwrap_or_default();
@@ -50,52 +47,6 @@ impl Counted<'_> {
         observed.facts.sort_unstable();
         observed.facts.dedup();
         observed.executed.entry(self.function).or_default().extend(executed);
-    }
-
-    /// The instructions that ran and the marks that were met. A counter that ran shows that the only way to it was
-    /// taken, and that the only way on from it was, up to a call that may not have returned.
-    fn flow(&self, program: &Program, body: &Body) -> (BTreeSet<Pc>, BTreeSet<Mark>) {
-        let count_of = |mark: Mark| match mark {
-            Mark::Arm(arm) => &program.decisions.arms[arm].count,
-            Mark::Condition { decision, index, value } => {
-                &program.decisions.decisions[decision].conditions[usize::from(index)].counts[usize::from(value)]
-            }
-        };
-        let is_idle = |pc: Pc| matches!(body.insts.get(pc as usize), Some(&Inst::Count { counter }) if self.counters[counter as usize] == 0);
-        let (mut ways_in, mut ways_out) = (BTreeMap::<Pc, Vec<_>>::new(), BTreeMap::<Pc, Vec<Pc>>::new());
-        let mut places: BTreeMap<Mark, Vec<[Pc; 2]>> = BTreeMap::new();
-        for from in (0..body.insts.len() as Pc).filter(|&pc| !is_idle(pc)) {
-            for (to, edge) in program.successors(body, from) {
-                let marks = edge.map_or(&[][..], |edge| &program.decisions.edges[edge].marks);
-                marks.iter().for_each(|&mark| places.entry(mark).or_default().push([from, to]));
-                if !is_idle(to) && marks.iter().all(|&mark| self.bounds(count_of(mark)).1 > 0) {
-                    ways_in.entry(to).or_default().push((from, marks));
-                    ways_out.entry(from).or_default().push(to);
-                }
-            }
-        }
-        let mut marks: BTreeSet<Mark> =
-            places.keys().copied().filter(|&mark| self.bounds(count_of(mark)).0 > 0).collect();
-        let counts = (0..body.insts.len() as Pc).filter(|&pc| matches!(body.insts[pc as usize], Inst::Count { .. }));
-        let mut pending: Vec<Pc> = counts.filter(|&pc| !is_idle(pc)).collect();
-        pending.extend(
-            marks.iter().filter_map(|mark| if let [only] = places[mark][..] { Some(only) } else { None }).flatten(),
-        );
-        let mut executed = BTreeSet::new();
-        while let Some(pc) = pending.pop() {
-            if pc as usize >= body.insts.len() || !executed.insert(pc) {
-                continue;
-            }
-            if let Some([(from, shown)]) = ways_in.get(&pc).map(Vec::as_slice).filter(|_| pc != 0) {
-                pending.push(*from);
-                marks.extend(*shown);
-            }
-            let may_end = matches!(body.insts[pc as usize], Inst::Call { .. }) && self.unfinished > 0;
-            if let Some([to]) = ways_out.get(&pc).map(Vec::as_slice).filter(|_| !may_end) {
-                pending.push(*to);
-            }
-        }
-        (executed, marks)
     }
 
     /// Adds the ways through a decision that more evaluations began than can have left. `arrivals` came this far.
@@ -109,7 +60,8 @@ impl Counted<'_> {
     ) {
         let condition = &conditions[usize::from(index)];
         for value in [false, true] {
-            let [(least, _), (_, others)] = [value, !value].map(|it| self.bounds(&condition.counts[usize::from(it)]));
+            let [(least, _), (_, others)] =
+                [value, !value].map(|it| self.counts().bounds(&condition.counts[usize::from(it)]));
             let going_on = arrivals.map_or(least, |arrivals| arrivals - others - i128::from(self.unfinished));
             let vector = extended(so_far, index, value);
             match condition.next[usize::from(value)] {

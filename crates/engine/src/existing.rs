@@ -8,7 +8,7 @@ use vouchsafe_exec::Fact;
 use vouchsafe_ir::Program;
 
 use crate::Error;
-use crate::counted::{Counted, UNKNOWN, reaches_an_exit};
+use crate::counted::{Counted, reaches_an_exit};
 use crate::observed::Observed;
 
 #[derive(serde::Serialize)]
@@ -55,6 +55,8 @@ impl Measured {
         if self.counts.functions.iter().all(|counts| counts.unfinished.is_some()) {
             return trusting;
         }
-        observe(&|function| if reaches_an_exit(program, function, &trusting) { UNKNOWN } else { 0 })
+        observe(&|function| {
+            if reaches_an_exit(program, function, &trusting) { vouchsafe_ir::UNKNOWN_UNFINISHED } else { 0 }
+        })
     }
 }

@@ -12,7 +12,7 @@ use crate::Accept;
 use crate::candidates::Candidate;
 use crate::check::Trial;
 use crate::confirmation::objection;
-use crate::counted::{Counted, UNKNOWN};
+use crate::counted::Counted;
 use crate::digests::short;
 use crate::memo::TestMemo;
 use crate::observed::Observed;
@@ -141,7 +141,7 @@ impl Reviewer<'_> {
 
     fn by_counters(&self, mut observed: Observed, counters: &Counters, may_abandon: bool) -> Observed {
         for (&function, counters) in counters {
-            let unfinished = if may_abandon { UNKNOWN } else { 0 };
+            let unfinished = if may_abandon { vouchsafe_ir::UNKNOWN_UNFINISHED } else { 0 };
             Counted { function, counters, unfinished, recorded: &[] }.add_to(self.program, &mut observed);
         }
         observed.facts.extend(observed.function.map(Fact::Called));

@@ -98,6 +98,25 @@ pub struct Excerpt {
 }
 
 impl Decisions {
+    /// Every mark but those of contracts, each with its function.
+    pub fn outcomes(&self) -> impl Iterator<Item = (Mark, FunctionId)> {
+        let conditions = self.decisions.iter().filter(|(_, it)| !it.is_contract).flat_map(|(decision, it)| {
+            let marks =
+                move |index| [true, false].map(|value| (Mark::Condition { decision, index, value }, it.function));
+            (0..it.conditions.len() as u8).flat_map(marks)
+        });
+        conditions.chain(self.arms.iter().map(|(arm, it)| (Mark::Arm(arm), it.function)))
+    }
+
+    pub fn count_of(&self, mark: Mark) -> &CounterSum {
+        match mark {
+            Mark::Arm(arm) => &self.arms[arm].count,
+            Mark::Condition { decision, index, value } => {
+                &self.decisions[decision].conditions[usize::from(index)].counts[usize::from(value)]
+            }
+        }
+    }
+
     /// The condition or arm that a mark is of.
     pub fn source_of(&self, mark: Mark) -> &Excerpt {
         match mark {

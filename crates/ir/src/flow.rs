@@ -25,6 +25,28 @@ impl Program {
         operands.filter_map(|operand| self.constant(operand))
     }
 
+    /// The functions that some instruction uses in another way than by calling them.
+    pub fn addresses_taken(&self) -> BTreeSet<FunctionId> {
+        let mut taken = BTreeSet::new();
+        for (body, &inst) in self
+            .functions
+            .values()
+            .flat_map(|it| &it.body)
+            .flat_map(|body| body.insts.iter().map(move |inst| (body, inst)))
+        {
+            let mut reads = body.reads_and_writes(inst).0;
+            if let Inst::Call { call } = inst {
+                reads.iter().position(|it| *it == body.calls[call as usize].callee).map(|at| reads.remove(at));
+            }
+            taken.extend(
+                reads
+                    .into_iter()
+                    .filter_map(|it| if let Constant::Function(id) = self.constant(it)? { Some(id) } else { None }),
+            );
+        }
+        taken
+    }
+
     /// The function and those that it mentions, directly or not, the nearest first.
     pub fn reachable_from(&self, function: FunctionId) -> Vec<FunctionId> {
         self.reachable_through(function, |_| true)

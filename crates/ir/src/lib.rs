@@ -3,6 +3,7 @@
 //! Nothing here knows LLVM, and nothing here runs code.
 
 mod code;
+mod counts;
 mod decisions;
 mod flow;
 mod layout;
@@ -13,6 +14,7 @@ mod types;
 mod verify;
 
 pub use code::*;
+pub use counts::{Counts, UNKNOWN_UNFINISHED};
 pub use decisions::*;
 pub use layout::*;
 pub use program::*;

@@ -40,6 +40,8 @@ pub struct Request {
     pub functions: Vec<String>,
     /// Only the lines that this adds or changes.
     pub diff: Option<Diff>,
+    /// Only about so many mutants.
+    pub sample: Option<u32>,
     pub has_hygiene: bool,
     /// These take the place of the mutants.
     pub faults: Option<Faults>,

@@ -20,6 +20,8 @@ pub(crate) struct Armed<'a> {
     pub subject: &'a Subject,
     pub schema: Schema,
     pub first: usize,
+    /// The share of its mutants that are taken.
+    share: f64,
 }
 
 impl Armed<'_> {
@@ -42,7 +44,9 @@ impl Armed<'_> {
             };
             let is_named =
                 request.functions.is_empty() || probe.functions.iter().any(|it| request.functions.contains(it));
-            (is_named && request.diff.as_ref().is_none_or(is_changed)).then_some((number, probe, change))
+            let is_drawn =
+                self.share >= 1.0 || fastrand::Rng::with_seed((self.first + number) as u64).f64() < self.share;
+            (is_named && is_drawn && request.diff.as_ref().is_none_or(is_changed)).then_some((number, probe, change))
         })
     }
 
@@ -69,7 +73,7 @@ fn arm(subjects: &[Subject]) -> Result<Vec<Armed<'_>>, Error> {
     let (schemas, mut first) = (subjects.par_iter().map(schema).collect::<Result<Vec<_>, _>>()?, 0);
     let armed = subjects.iter().zip(schemas).map(|(subject, schema)| {
         first += schema.probes.len();
-        Armed { subject, first: first - schema.probes.len(), schema }
+        Armed { subject, first: first - schema.probes.len(), schema, share: 1.0 }
     });
     Ok(armed.collect())
 }
@@ -92,6 +96,10 @@ pub(crate) fn judge<'s>(
     measured: &mut Measured,
 ) -> Result<Box<dyn Harness + 's>, Error> {
     let mut files = arm(subjects)?;
+    if let Some(sample) = request.sample {
+        let count: usize = files.iter().map(|file| file.mutants(request).count()).sum();
+        files.iter_mut().for_each(|file| file.share = f64::from(sample) / count as f64);
+    }
     let text = |file: &Armed| {
         let mut is_chosen =
             Vec::from_iter(file.schema.probes.iter().map(|it| request.has_hygiene && matches!(it.aim, Aim::Line)));
@@ -137,7 +145,8 @@ pub(crate) fn judge<'s>(
     }
     measured.read.extend(mutants.values().filter_map(|it| it.edit.header.as_ref().map(PathBuf::from)));
     measured.mutation.mutants = mutants.into_values().collect();
-    measured.mutation.is_partial = request.diff.is_some() || !request.functions.is_empty();
+    measured.mutation.is_partial =
+        request.diff.is_some() || !request.functions.is_empty() || files.iter().any(|it| it.share < 1.0);
     Ok(harness)
 }
 

@@ -88,8 +88,15 @@ impl<'a> Stage<'a> {
         // The emulator is a program of this machine, which must not load the vendor's libraries.
         let mut environment = vec![if is_emulator { [b"QEMU_SET_ENV=", &libraries[..]].concat() } else { libraries }];
         environment.extend(case.env.iter().map(|(name, value)| [name.as_bytes(), b"=", &value.0].concat()));
-        let launch =
-            Launch { program, arguments, environment, stdin: &case.stdin.0, files: Some(&case.files), is_emulator };
+        let launch = Launch {
+            program,
+            arguments,
+            environment,
+            stdin: &case.stdin.0,
+            files: Some(&case.files),
+            is_emulator,
+            channel: None,
+        };
         let Outcome { fate, streams: [stdout, _, report, log], files } =
             self.jail.run(&launch, onlooker).or_else(|error| match error.kind() {
                 io::ErrorKind::StorageFull | io::ErrorKind::ArgumentListTooLong | io::ErrorKind::InvalidFilename => {

@@ -25,6 +25,7 @@ pub use explain::Story;
 pub use folder::{Ignored, write};
 pub use format::Format;
 pub use gate::Threshold;
+pub use html::{MODEL_PAGE, model_page, objective_counts, objective_status};
 pub use json::schema;
 pub use locate::find_suite;
 pub use project::{Missing, Project, Unit};

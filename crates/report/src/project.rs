@@ -4,7 +4,9 @@ use std::collections::HashSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use vouchsafe_evidence::{Coverage, Goal, GoalKind, LlvmCov, MUTATION, RESULTS, Results, Score, changed_file};
+use vouchsafe_evidence::{
+    Coverage, Goal, GoalKind, LlvmCov, MODEL_EVIDENCE, MUTATION, RESULTS, Results, Score, changed_file,
+};
 
 use crate::mutation::Measurement;
 use crate::text::{decode_lines, sha256};
@@ -142,6 +144,15 @@ impl Project {
     pub fn load(folders: &[PathBuf], missing: Vec<Missing>, unchosen: Vec<PathBuf>) -> Result<Self, Error> {
         let (mut units, mut measurements, mut stale, mut seen) = (Vec::new(), Vec::new(), Vec::new(), HashSet::new());
         for dir in folders.iter().filter(|dir| seen.insert(from_here(dir))) {
+            if dir.join(MODEL_EVIDENCE).exists() && !dir.join(MUTATION).exists() {
+                return Err(Error::refused(
+                    dir,
+                    format!(
+                        "a model's suite has its report in {}; this one would show what `mutate` finds",
+                        crate::MODEL_PAGE
+                    ),
+                ));
+            }
             let is_suite = dir.join(RESULTS).exists() || !dir.join(MUTATION).exists();
             units.extend(is_suite.then(|| Unit::load(dir)).transpose()?);
             match dir.join(MUTATION).exists().then(|| Measurement::load(dir)).transpose()? {

@@ -18,7 +18,8 @@ use vouchsafe_evidence::LlvmCov;
 use vouchsafe_ir::{FunctionId, Program};
 
 use self::build::{Compiler, GCC_VERSION, Inherited, Workshop};
-use self::profile::{Counts, Profile};
+use self::profile::Counts;
+pub use self::profile::Profile;
 use self::records::{Ending, Run};
 pub use self::rig::{Baseline, Rig, Trial};
 use self::sheet::Sheet;

@@ -100,6 +100,11 @@ impl Profile {
         })
     }
 
+    /// The indices of each function's counters.
+    pub fn places(&self) -> BTreeMap<FunctionId, Range<usize>> {
+        self.functions.iter().map(|(&first, &(id, count))| (id, first..first + count)).collect()
+    }
+
     /// What a test counted beyond the start that all share.
     pub fn by_function(&self, counts: &Counts) -> Counters {
         let mut counters = Counters::new();

@@ -6,6 +6,7 @@ mod ctrl;
 mod evidence;
 mod generate;
 mod life;
+mod model;
 mod mutate;
 mod review;
 
@@ -15,5 +16,6 @@ pub use ctrl::ctrl;
 pub use evidence::{explain, report};
 pub use generate::{generate, init};
 pub use life::{check, update};
+pub use model::{Model, model};
 pub use mutate::mutate;
 pub use review::{approve, scaffold};

@@ -49,6 +49,10 @@ fn of_command(arguments: &Mutate, request: &Request, out: &Path) -> anyhow::Resu
 }
 
 fn of_suites(dir: &Path, request: &Request) -> anyhow::Result<Outcome> {
+    if vouchsafe_model_suite::is_model_suite(dir) {
+        let _bar = Bar::saying("Building and testing");
+        return Ok((vec![(dir.to_owned(), vouchsafe_model_suite::mutate(dir, request)?)], 0));
+    }
     let suites = Index::read(dir)?.map_or_else(|| vec![dir.to_owned()], |index| index.current(dir));
     if let Some(faults) = &request.faults {
         let source = |suite: &PathBuf| real(&vouchsafe_engine::options_of(suite)?.source);
@@ -84,6 +88,7 @@ pub fn mutate(arguments: Mutate) -> anyhow::Result<ExitCode> {
         functions: arguments.functions.clone(),
         diff: diff.transpose()?,
         has_hygiene: arguments.hygiene,
+        sample: arguments.sample,
         faults: arguments.faults.as_deref().map(|path| Faults::read(path, &combinations)).transpose()?,
     };
     let threads = vouchsafe_engine::threads(arguments.jobs.count())?;

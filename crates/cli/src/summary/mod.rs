@@ -3,6 +3,7 @@
 mod changes;
 mod cover;
 mod file;
+mod model;
 mod mutation;
 mod project;
 
@@ -15,6 +16,7 @@ use vouchsafe_report::{Status, credit_name};
 pub use changes::{UpdateSummary, failure};
 pub use cover::CoverSummary;
 pub use file::FileSummary;
+pub use model::{ModelCheck, ModelSummary};
 pub use mutation::MutationSummary;
 pub use project::ProjectSummary;
 

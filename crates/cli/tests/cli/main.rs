@@ -9,6 +9,7 @@ mod ctrl;
 mod findings;
 mod generation;
 mod life;
+mod model;
 mod mutation;
 mod project;
 mod projects;

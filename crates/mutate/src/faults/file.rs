@@ -144,6 +144,26 @@ impl Faults {
         Ok(faults)
     }
 
+    /// Each by its name and the file of its patch. `path` is where the user has named them.
+    pub fn of_patches(path: &Path, patches: &[(String, PathBuf)]) -> Result<Self, Error> {
+        let fault = |(name, file): &(String, PathBuf)| {
+            let how = How::Patch(diff::parse(&read_text(file)?).map_err(|it| Error::refused(file.display(), it))?);
+            Ok(Fault { name: name.clone(), stated_at: path.display().to_string(), how })
+        };
+        if patches.len() > MOST_FAULTS {
+            return Err(Error::refused(path.display(), format!("it may name at most {MOST_FAULTS} mutants")));
+        }
+        let files = [path].into_iter().chain(patches.iter().map(|it| it.1.as_path())).map(resolved).collect();
+        let (armed_after, cancellations, combinations) = Default::default();
+        Ok(Self {
+            all: patches.iter().map(fault).collect::<Result<_, Error>>()?,
+            armed_after,
+            cancellations,
+            combinations,
+            files,
+        })
+    }
+
     fn named(&self, names: &[String], place: &str) -> Result<Vec<usize>, Error> {
         let index = |name: &String| {
             self.all

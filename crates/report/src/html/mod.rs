@@ -4,6 +4,7 @@ mod confidence;
 mod faults;
 mod file;
 mod listing;
+mod model;
 mod mutants;
 
 use askama::Template;
@@ -14,6 +15,7 @@ use vouchsafe_evidence::{Coverage, Credit, LlvmCov, Share, Tally};
 use self::confidence::Overview;
 use self::faults::Faults;
 use self::file::File;
+pub use self::model::{MODEL_PAGE, model_page, objective_counts, objective_status};
 use self::mutants::{Hygiene, Mutants};
 use crate::project::TOOL;
 use crate::trace::{self, Link, State};

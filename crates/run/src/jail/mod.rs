@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 use std::ffi::CString;
 use std::fs::{self, File};
 use std::io::{self, PipeReader, Read, Write};
-use std::os::fd::{AsRawFd, OwnedFd};
+use std::os::fd::{AsRawFd, BorrowedFd, OwnedFd};
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::{Path, PathBuf};
@@ -75,6 +75,8 @@ pub struct Launch<'a> {
     pub files: Option<&'a BTreeMap<String, Bytes>>,
     /// It compiles code as it goes, and writes a long log.
     pub is_emulator: bool,
+    /// It gets this as descriptor 4, to talk over while it runs.
+    pub channel: Option<BorrowedFd<'a>>,
 }
 
 pub struct Outcome {
@@ -247,9 +249,10 @@ impl Jail {
                 (10 * allowance.seconds, allowance.memory_bytes + (2 << 30), 2 << 30);
         }
         let plan = Plan {
-            descriptors: streams
+            descriptors: streams[..4]
                 .iter()
                 .map(File::as_raw_fd)
+                .chain([launch.channel.map_or(streams[4].as_raw_fd(), |it| it.as_raw_fd())])
                 .chain([their_orders.as_raw_fd(), their_reports.as_raw_fd()])
                 .chain(rules.iter().map(OwnedFd::as_raw_fd))
                 .collect(),
