@@ -24,7 +24,7 @@ measure() {
     timed vouchsafe model gen "$root/examples/$name/$name.model" --out "$name" "$@"
     make -s -C "$name" check CC=gcc CFLAGS=--coverage 2>/dev/null | tail -1 || true
     (cd "$name" && gcov -n -b ".vouchsafe-build/$object" | sed -n 1,4p)
-    timed vouchsafe mutate "$name"
+    timed vouchsafe mutate "$name" --sample 600
 }
 
 timed vouchsafe model check "$root/examples/littlefs/littlefs.model" -- -I"$littlefs"

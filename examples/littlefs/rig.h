@@ -1,11 +1,12 @@
 /* littlefs on a flash device in RAM. Faults strike the flash_ functions. */
 #include <assert.h>
 #include <stdbool.h>
+#include <stdio.h>
 #include <string.h>
 
 #include "lfs.h"
 
-enum { BLOCK_SIZE = 512, BLOCKS = 256, MOST_BLOCKS = 272, NAME_LIMIT = 8, ATTRIBUTE_LIMIT = 64, FILE_LIMIT = 100000 };
+enum { BLOCK_SIZE = 512, BLOCKS = 256, MOST_BLOCKS = 272, NAME_LIMIT = 8, ATTRIBUTE_LIMIT = 64, FILE_LIMIT = 2600 };
 enum geometry { USUAL, SHORT_LIVED, BYTEWISE, PAGED, NO_INLINING, CRAMPED };
 enum mismatch { OTHER_BLOCK_COUNT, SHORTER_NAMES, SMALLER_FILES, SMALLER_ATTRIBUTES };
 
@@ -99,7 +100,7 @@ static int rig_format(enum geometry geometry, uint32_t version)
     config = (struct lfs_config){
         .read = flash_read, .prog = flash_prog, .erase = flash_erase, .sync = flash_sync,
         .read_size = 16, .prog_size = 16, .cache_size = 64, .block_size = BLOCK_SIZE, .block_count = BLOCKS,
-        .block_cycles = 100, .lookahead_size = 16,
+        .block_cycles = -1, .lookahead_size = 16,
         .name_max = NAME_LIMIT, .attr_max = ATTRIBUTE_LIMIT, .file_max = FILE_LIMIT,
     };
     switch (geometry) {
@@ -112,7 +113,7 @@ static int rig_format(enum geometry geometry, uint32_t version)
     case BYTEWISE:
         config.read_size = config.prog_size = 1;
         config.lookahead_size = 64;
-        config.block_cycles = -1;
+        config.block_cycles = 100;
         config.compact_thresh = (lfs_size_t)-1;
         break;
     case PAGED:
@@ -182,19 +183,43 @@ static int rig_touch(const char *path, int flags, uint8_t type, void *value, lfs
     return rc ? rc : lfs_file_close(&lfs, &file);
 }
 
-/* Writes to new files until that fails, removes them, and returns the error. */
+/* Writes to new files until that fails, cuts the power, removes them, and returns the error. */
 static int rig_overflow(void)
 {
-    static const uint8_t chunk[4000];
-    static const char *const names[] = {"/1", "/2"};
-    lfs_file_t files[2];
-    int rc = 0;
+    static const uint8_t chunk[FILE_LIMIT];
+    static lfs_file_t files[MOST_BLOCKS];
+    char name[16];
+    int rc = 0, made = 0;
 
-    for (int i = 0; i < 2; i++)
-        rc |= lfs_file_open(&lfs, &files[i], names[i], LFS_O_WRONLY | LFS_O_CREAT);
-    for (int turn = 0; rc >= 0; turn++)
-        rc = lfs_file_write(&lfs, &files[turn % 2], chunk, sizeof chunk);
-    return rig_remount() || lfs_remove(&lfs, names[0]) || lfs_remove(&lfs, names[1]) ? 1 : rc;
+    for (; rc >= 0; made++) {
+        snprintf(name, sizeof name, "/%d", made);
+        rc = lfs_file_open(&lfs, &files[made], name, LFS_O_WRONLY | LFS_O_CREAT);
+        if (rc)
+            break;
+        rc = lfs_file_write(&lfs, &files[made], chunk, sizeof chunk);
+    }
+    if (rig_remount())
+        return 1;
+    while (made-- > 0) {
+        snprintf(name, sizeof name, "/%d", made);
+        if (lfs_remove(&lfs, name))
+            return 1;
+    }
+    /* lfs_file_open has this word for it. */
+    return rc == LFS_ERR_NAMETOOLONG ? LFS_ERR_NOSPC : rc;
+}
+
+/* The blocks that are in use for nothing, if the root is empty. Only wear makes the superblock take more than two. */
+static int rig_lost_blocks(void)
+{
+    char names[256];
+    int rc = rig_remount();
+
+    rc = rc ? rc : lfs_fs_mkconsistent(&lfs);
+    rc = rc ? rc : rig_list("/", names);
+    if (rc || strcmp(names, "./../") != 0 || config.block_cycles > 0)
+        return rc;
+    return lfs_fs_size(&lfs) - 2;
 }
 
 static int rig_count_block(void *count, lfs_block_t block)

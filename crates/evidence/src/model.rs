@@ -67,7 +67,7 @@ pub struct ModelOperation {
 pub struct ModelObjective {
     pub name: String,
     pub operation: String,
-    /// If it asks for an outcome, or for one cause of it, in any state.
+    /// The name of what the user has written, if it asks for just that: an outcome or a cause of one, or an `objective`.
     pub outcome: Option<String>,
     /// Of the model.
     pub line: u32,

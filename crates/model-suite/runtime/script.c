@@ -126,7 +126,7 @@ static int choose_scripted_call(int function)
         calls_made[fault] += vs_model.faults[fault].kind->functions >> function & 1;
     if (stage != 1 || !(armed || (is_watching && call.target == NO_FAULT)))
         return 0;
-    /* The first two are in vs_fault and in the function itself. */
+    /* The first is in vs_fault. */
     depth = walk_stack(__builtin_frame_address(0), addresses);
     for (int i = 1; i < depth; i++)
         stack = mix(stack, addresses[i]);
@@ -141,7 +141,7 @@ static int choose_scripted_call(int function)
         if (!(armed->functions >> function & 1) || (call.target == NTH ? calls_made[call.fault] != call.nth : stack != call.stack || nth != call.nth))
             return 0;
         note(STRUCK, calls_made[call.fault], stack, nth);
-        for (int i = 2; i < depth; i++)
+        for (int i = 1; i < depth; i++)
             note(FRAME, addresses[i], 0, 0);
         return 1;
     }

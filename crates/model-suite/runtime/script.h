@@ -1,10 +1,13 @@
 /* What the operations of a model need to be called from a script, with their values in holes. */
 #include "vouchsafe_model.h"
 
-#define VS_INT(hole) ((long long)vs_holes[hole])
+#define VS_INT(hole) ((long long)VS_EXACT(hole))
+#define VS_EXACT(hole) (*(const vs_exact *)VS_TEXT(hole))
 #define VS_TEXT(hole) (vs_data + vs_holes[hole])
 #define VS_BYTES(hole) ((void *)VS_TEXT(hole))
 #define VS_NATIVE(hole, ...) (*(__typeof__(__VA_ARGS__) *)vs_native(vs_holes[hole], sizeof(__VA_ARGS__)))
+
+typedef __int128 vs_exact __attribute__((aligned(8)));
 
 /* The checks of a fault are numbered after those of any outcome. */
 enum { VS_FIRST_FAULT = 64 };

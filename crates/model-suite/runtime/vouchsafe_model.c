@@ -21,7 +21,9 @@ enum { RAMP_PERIOD = 251, MOST_TURNS = 100000 };
 static struct result {
     enum verdict verdict;
     enum vs_phase phase;
-    int line, is_finished, has_next_turn, is_past_last_call;
+    /* That of a check or an assertion. It is negative for a signal or an exit, and tells those apart. */
+    int line;
+    int is_finished, has_next_turn, is_past_last_call;
     unsigned turn;
     char message[400];
 } *result;
@@ -75,7 +77,7 @@ static void on_signal(int number)
         set_timers();
         stop(HANGS, 0, "it does not end in time");
     }
-    stop(CRASHES, 0, strsignal(number));
+    stop(CRASHES, -number, strsignal(number));
 }
 
 /* For a test that has blocked its signals. */
@@ -95,6 +97,8 @@ int vs_enter(enum vs_phase next)
     if (is_going && next > VS_OPERATION)
         vs_passed = THE_OPERATION;
     phase = next;
+    if (is_going)
+        result->phase = next;
     if (is_going && next == VS_OPERATION) {
         is_started = is_in_call = 1;
         if (watch_call)
@@ -127,6 +131,19 @@ void vs_miss(int line, const char *format, ...)
     vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
     stop(FAILS, line, message);
+}
+
+void vs_compare(int line, const char *name, long double actual, const char *sign, const char *spelled, long double expected)
+{
+    int holds = *sign == '!' ? actual != expected
+                             : (actual < expected && *sign == '<') || (actual > expected && *sign == '>') || (actual == expected && sign[1] == '=');
+    char value[48], both[160];
+
+    if (holds)
+        return;
+    snprintf(value, sizeof value, "%.20Lg", expected);
+    snprintf(both, sizeof both, "%.100s (%s)", spelled, value);
+    vs_miss(line, "%s is %.20Lg, expected %s %s", name, actual, sign, *spelled == '-' || (*spelled >= '0' && *spelled <= '9') ? value : both);
 }
 
 void vs_expect_text(int line, const char *name, const char *actual, const char *expected)
@@ -315,6 +332,7 @@ static void run(void (*test)(void))
         result->message[sizeof result->message - 1] = 0;
         if (result->verdict > INCONCLUSIVE || (result->verdict == PASSES && (status != 0 || !result->is_finished))) {
             result->verdict = CRASHES;
+            result->line = -status - 100;
             snprintf(result->message, sizeof result->message, WIFEXITED(status) ? "it exits with status %d" : "it dies by signal %d",
                      WIFEXITED(status) ? WEXITSTATUS(status) : WTERMSIG(status));
         }

@@ -19,13 +19,9 @@
 #define UNDO(number) if (vs_passed >= (number))
 #define THE_OPERATION INT32_MAX
 
-#define EXPECT_EQ(actual, expected) EXPECT(actual, ==, expected)
-#define EXPECT(actual, sign, expected)                                                                            \
-    do {                                                                                                          \
-        long long vs_actual = (vs_end_call(), (long long)(actual)), vs_expected = (long long)(expected);          \
-        if (!(vs_actual sign vs_expected))                                                                        \
-            vs_miss(__LINE__, "%s is %lld, expected %s %s (%lld)", #actual, vs_actual, #sign, #expected, vs_expected); \
-    } while (0)
+/* Numbers are compared by their values, whatever their types: no unsigned one is -1. */
+#define EXPECT_EQ(actual, expected) VS_COMPARE(actual, #actual, "==", expected, #expected)
+#define EXPECT(actual, sign, expected) VS_COMPARE(actual, #actual, #sign, expected, #expected)
 #define EXPECT_TRUE(condition) (vs_end_call(), (condition) ? (void)0 : vs_miss(__LINE__, "%s is false", #condition))
 #define EXPECT_TEXT(actual, expected) (vs_end_call(), vs_expect_text(__LINE__, #actual, (const char *)(actual), expected))
 #define EXPECT_BYTES(actual, length, expected, expected_length) \
@@ -55,6 +51,10 @@ enum vs_state { VS_UNDECIDED, VS_USUAL, VS_OLD, VS_NEW };
 #define VS_PHASE(phase) \
     if (!setjmp(vs_escape)) \
         if (vs_enter(phase))
+#define VS_COMPARE(actual, name, sign, expected, spelled) \
+    (vs_end_call(), vs_compare(__LINE__, name, VS_NUMBER(actual), sign, spelled, VS_NUMBER(expected)))
+/* 5 is the class of pointers. */
+#define VS_NUMBER(x) ((long double)__builtin_choose_expr(__builtin_classify_type(x) == 5, (uintptr_t)(x), (x)))
 #define VS_LISTED(name) {#name, test_##name}
 
 enum vs_phase { VS_SET_UP, VS_OPERATION, VS_VERIFY, VS_CLEAN_UP };
@@ -88,6 +88,7 @@ int vs_enter(enum vs_phase phase);
 void vs_begin_step(void);
 void vs_end_call(void);
 void vs_miss(int line, const char *format, ...) __attribute__((format(printf, 2, 3)));
+void vs_compare(int line, const char *name, long double actual, const char *sign, const char *spelled, long double expected);
 void vs_expect_text(int line, const char *name, const char *actual, const char *expected);
 void vs_expect_bytes(int line, const char *name, const void *actual, size_t length, const void *expected, size_t expected_length);
 void *vs_bytes(const struct vs_piece *pieces);

@@ -19,7 +19,7 @@ const RUNNER: [(&str, &str); 4] = [
 ];
 const PROGRAM: &str = ".vouchsafe-build/tests";
 /// Counters, the operands of comparisons, and a name for each source that no other has.
-pub const MEASURING: &str = "-fprofile-instr-generate -fcoverage-mapping -fsanitize-coverage=func,inline-bool-flag,trace-cmp -Xclang -main-file-name -Xclang $(@F)";
+pub const MEASURING: &str = "-O1 -fprofile-instr-generate -fcoverage-mapping -fsanitize-coverage=func,inline-bool-flag,trace-cmp -Xclang -main-file-name -Xclang $(@F)";
 /// Ends a list of unknown length.
 pub const END: u64 = u64::MAX;
 /// As long as a test may take in the suite's own runner.
@@ -129,7 +129,7 @@ impl Bench {
         command.args([
             format!("CC={CLANG}"),
             format!("CFLAGS={common}"),
-            format!("SOURCE_CFLAGS=-O1 {}", self.source_flags),
+            format!("SOURCE_CFLAGS={}", self.source_flags),
         ]);
         command.arg(if self.source_flags == MEASURING {
             "LDFLAGS=-no-pie -fprofile-instr-generate"

@@ -31,6 +31,8 @@ pub struct Code {
     pub goals: Vec<Sum>,
     /// For each operation, the functions of the sources that its C calls.
     pub interfaces: Vec<Vec<String>>,
+    /// Whether the model's own C may call `setjmp`.
+    pub rig_sets_jump: bool,
 }
 
 pub fn load(recipe: &Recipe) -> Result<Vec<Program>, Error> {
@@ -39,6 +41,10 @@ pub fn load(recipe: &Recipe) -> Result<Vec<Program>, Error> {
         .par_iter()
         .map(|it| Ok(vouchsafe_c_front::load(Path::new(&it.path), &recipe.flags)?.program))
         .collect()
+}
+
+pub fn sets_jump(program: &Program, function: FunctionId) -> bool {
+    program.functions[function].mentions.iter().any(|&callee| program.functions[callee].returns_twice)
 }
 
 /// The functions whose addresses a program's variables start with.
@@ -99,6 +105,7 @@ impl Code {
             sources,
             goals: goals.into_iter().map(|it| it.0).collect(),
             interfaces: vec![Vec::new(); operations],
+            rig_sets_jump: true,
         };
         match vouchsafe_c_front::load(&bench.path(recipe::TESTS), &recipe.flags) {
             Ok(driver) => code.follow_calls(&driver.program),
@@ -109,6 +116,7 @@ impl Code {
     }
 
     fn follow_calls(&mut self, driver: &Program) {
+        self.rig_sets_jump = driver.functions.keys().any(|it| sets_jump(driver, it));
         let defined = BTreeSet::from_iter(
             self.sources
                 .iter()
@@ -123,7 +131,11 @@ impl Code {
             entries.extend(own);
             interface.extend(calls_out(driver, own).into_iter().filter(|it| defined.contains(*it)).map(str::to_owned));
         }
-        entries.extend(in_tables(driver).filter(|&it| !driver.functions[it].name.starts_with("vs_")));
+        entries.extend(
+            in_tables(driver)
+                .chain(driver.addresses_taken())
+                .filter(|&it| !driver.functions[it].name.starts_with("vs_")),
+        );
         let mut names = BTreeSet::from_iter(calls_out(driver, entries).into_iter().map(str::to_owned));
         loop {
             let known = names.len();

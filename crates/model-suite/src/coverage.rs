@@ -10,7 +10,7 @@ use vouchsafe_ir::{Counts, FunctionId, Mark, UNKNOWN_UNFINISHED};
 
 use crate::Error;
 use crate::bench::{Answer, Bench, END, Job, Setting, TEST_MILLISECONDS};
-use crate::code::Code;
+use crate::code::{Code, sets_jump};
 
 /// What one function has done.
 pub struct Trace {
@@ -34,15 +34,18 @@ pub struct Measured {
 /// Most tests take the same ways through most functions: the key is which counters and marks are positive.
 type Traces = Mutex<FxHashMap<(usize, FunctionId, Vec<bool>), Arc<Trace>>>;
 
-fn traces(code: &Code, answer: &mut Answer, known: &Traces, may_jump: bool) -> Vec<Arc<Trace>> {
-    let (mut counters, mut all) = (
-        vec![0; code.sources.iter().flat_map(|it| it.places.values()).map(|it| it.end).max().unwrap_or(0)],
-        Vec::new(),
-    );
+fn counters(code: &Code, answer: &mut Answer) -> Vec<u64> {
+    let mut counters =
+        vec![0; code.sources.iter().flat_map(|it| it.places.values()).map(|it| it.end).max().unwrap_or(0)];
     while let Some(index) = Some(answer.word()).filter(|&it| it != END) {
         let count = answer.word();
         counters.get_mut(index as usize).into_iter().for_each(|it| *it = count);
     }
+    counters
+}
+
+fn traces(code: &Code, counters: &[u64], known: &Traces, may_jump: bool) -> Vec<Arc<Trace>> {
+    let mut all = Vec::new();
     for (index, source) in code.sources.iter().enumerate() {
         for (&function, place) in
             source.places.iter().filter(|(_, place)| counters[(*place).clone()].iter().any(|&it| it > 0))
@@ -59,7 +62,8 @@ fn traces(code: &Code, answer: &mut Answer, known: &Traces, may_jump: bool) -> V
                 .iter()
                 .take_while(|it| it.1 == function)
                 .map(|it| counts.bounds(program.decisions.count_of(it.0)).0 > 0);
-            let key = (index, function, counts.counters.iter().map(|&it| it > 0).chain(marks).collect());
+            let key =
+                (index, function, counts.counters.iter().map(|&it| it > 0).chain(marks).chain([may_jump]).collect());
             let cached = known.lock().expect("no thread panics").get(&key).cloned();
             all.push(cached.unwrap_or_else(|| {
                 let (executed, marks) = program.functions[function]
@@ -82,14 +86,13 @@ fn traces(code: &Code, answer: &mut Answer, known: &Traces, may_jump: bool) -> V
 
 /// The bench is built with so many tests.
 pub fn measure(bench: &Bench, code: &Code, tests: usize) -> Result<Vec<Measured>, Error> {
-    // After a `longjmp`, no count that is a difference can be trusted.
-    let may_jump = code.sources.iter().any(|it| {
-        it.program
-            .functions
-            .values()
-            .flat_map(|it| &it.mentions)
-            .any(|&callee| it.program.functions[callee].returns_twice)
-    });
+    // After a `longjmp`, no count that is a difference can be trusted. The first counter is that of a function's calls.
+    let jump_setters = Vec::from_iter(
+        code.sources
+            .iter()
+            .flat_map(|it| it.places.iter().filter(|(id, _)| sets_jump(&it.program, **id)))
+            .map(|(_, place)| place.start),
+    );
     let known = Traces::default();
     let batch = |tests: &[u64]| {
         let jobs = Vec::from_iter(tests.iter().flat_map(|&test| [Job::Measure as u64, test]));
@@ -97,11 +100,12 @@ pub fn measure(bench: &Bench, code: &Code, tests: usize) -> Result<Vec<Measured>
         let one = |_| {
             let (verdict, message, turn) =
                 (answer.verdict().unwrap_or(TestVerdict::Crashes), answer.text(), answer.word() as u32);
-            let [operation, whole] = [(); 2].map(|()| {
-                Some(traces(code, &mut answer, &known, may_jump))
-                    .filter(|_| verdict == TestVerdict::Passes)
-                    .unwrap_or_default()
-            });
+            let both = [(); 2].map(|()| counters(code, &mut answer));
+            let may_jump = code.rig_sets_jump || jump_setters.iter().any(|&it| both[1][it] > 0);
+            let [operation, whole] =
+                both.map(
+                    |it| if verdict == TestVerdict::Passes { traces(code, &it, &known, may_jump) } else { Vec::new() },
+                );
             Measured { verdict, message, turns: turn - 1, operation, whole }
         };
         Ok(tests.iter().map(one).collect())

@@ -71,6 +71,7 @@ pub fn objectives(model: &Model, plan: &Plan, tests: Option<&[Test]>) -> Vec<Mod
                 Some(operation.outcomes[outcome].name.clone()).filter(|_| !objective.is_situated),
                 operation.outcomes[outcome].span,
             ),
+            Aim::Stated => (Some(objective.name.clone()), operation.span),
             _ => (None, operation.span),
         };
         ModelObjective {

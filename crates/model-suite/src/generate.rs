@@ -59,7 +59,7 @@ pub fn generate(
     say("Reading".to_owned());
     let inputs = Inputs::read(&options.model, &options.sources, &options.flags)?;
     let (model, (recipe, headers)) = (&inputs.model, recipe::derive(&inputs, &options.sources)?);
-    let patches = crate::mutation::patches(&inputs)?;
+    let patches = crate::mutation::patches(&inputs, &recipe)?;
     let names = recipe::files(&recipe)?.into_iter().map(|it| it.0).chain([recipe::TESTS, page.0].map(str::to_owned));
     let dir = store::claim(&options.out, &Vec::from_iter(names))?.0.path;
     let mut rests_on = BTreeMap::new();
@@ -84,9 +84,17 @@ pub fn generate(
     let ordering = ordering(model, tests.iter().filter(|it| it.origin == TestOrigin::Plan).map(|it| &it.scenario));
     suite::arrange(&mut tests, &ordering.groups.concat());
     let model_path = relative(&options.model, &dir)?;
-    let text = write::tests(model, &model_path, &tests);
-    bench.build(&text, &options.model)?;
-    let measured = coverage::measure(&bench, &code, tests.len())?;
+    let (text, measured) = loop {
+        let text = write::tests(model, &model_path, &tests);
+        bench.build(&text, &options.model)?;
+        let (measured, count) = (coverage::measure(&bench, &code, tests.len())?, tests.len());
+        // What only seemed a failure to the search, such as a slow run, is no finding.
+        let mut verdicts = measured.iter().map(|it| it.verdict);
+        tests.retain(|test| verdicts.next().is_some_and(|it| it.is_failure()) || test.origin != TestOrigin::Finding);
+        if tests.len() == count {
+            break (text, measured);
+        }
+    };
 
     say("Proving".to_owned());
     let (recipe, tally) =

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use rayon::prelude::*;
 use vouchsafe_c_suite::{Baseline, Trial, quoted_for_make};
 use vouchsafe_evidence::{Ending, Mutation, Recipe, TestVerdict};
-use vouchsafe_mutate::{Harness, Request, Stage, Subject};
+use vouchsafe_mutate::{Faults, Harness, Request, Stage, Subject};
 
 use crate::bench::{Bench, Job, Setting, TEST_MILLISECONDS};
 use crate::inputs::{Inputs, absolute};
@@ -27,13 +27,16 @@ struct Tests {
 }
 
 /// The model's named faults, each with the file of its patch.
-pub fn patches(inputs: &Inputs) -> Result<Vec<(String, PathBuf)>, Error> {
+pub fn patches(inputs: &Inputs, recipe: &Recipe) -> Result<Vec<(String, PathBuf)>, Error> {
     let beside = |name: &str| absolute(&inputs.path.with_file_name("").join(name));
-    let all = inputs.model.mutants.iter();
-    all.map(|it| {
-        Ok((it.name.text.clone(), beside(&it.patch).map_err(|error| inputs.refuse(it.name.span.problem(error)))?))
-    })
-    .collect()
+    let sources = Vec::from_iter(recipe.sources.iter().map(|it| PathBuf::from(&it.path)));
+    let patch = |name: &vouchsafe_model::Name, file: &str| {
+        let refuse = |reason: String| inputs.refuse(name.span.problem(reason));
+        let patch = (name.text.clone(), beside(file).map_err(|error| refuse(error.to_string()))?);
+        let is_lost = Faults::of_patches(&inputs.path, std::slice::from_ref(&patch))?.require_among(&sources).is_err();
+        if is_lost { Err(refuse(format!("no source's path ends in a path that {file} names"))) } else { Ok(patch) }
+    };
+    inputs.model.mutants.iter().map(|it| patch(&it.name, &it.patch)).collect()
 }
 
 fn foreign(error: Error) -> vouchsafe_mutate::Error {
@@ -42,7 +45,8 @@ fn foreign(error: Error) -> vouchsafe_mutate::Error {
 
 impl Suite {
     fn survey(&self, texts: &[Vec<u8>], probes: usize) -> Result<Tests, Error> {
-        let mut flags = "-fwrapv -ftrivial-auto-var-init=pattern".to_owned();
+        // An optimiser would make of a mutant with undefined behaviour whatever it likes.
+        let mut flags = "-O0 -ftrivial-auto-var-init=pattern".to_owned();
         for (index, source) in self.subjects.iter().enumerate() {
             flags += &format!(
                 " -Xclang -remap-file -Xclang {}",

@@ -128,8 +128,10 @@ impl Encoder<'_> {
                     self.data.resize((self.data.len() + 1).next_multiple_of(8), 0);
                     offset
                 }
-                (_, Filling::Value(Value::Bool(truth))) => (*truth).into(),
-                (_, Filling::Value(value)) => value.int() as u64,
+                (_, Filling::Value(value)) => {
+                    self.data.extend((value.int() + i128::from(*value == Value::Bool(true))).to_le_bytes());
+                    offset
+                }
                 (_, Filling::Native(_)) => unreachable!("only a C field has an object for its filling"),
             });
         }

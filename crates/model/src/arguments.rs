@@ -22,6 +22,8 @@ pub(crate) struct Candidates<'m> {
     pub sizes: Vec<Vec<i128>>,
     /// Whether a guard looks at more than a parameter's length.
     pub is_key: Vec<bool>,
+    /// The texts that its guards spell.
+    literals: Vec<&'m Value>,
     /// The two sides of each comparison, by the parameter that it depends on.
     compared: Vec<Vec<[&'m Term; 2]>>,
 }
@@ -105,7 +107,13 @@ impl<'m> Candidates<'m> {
             let (all, mut seen) =
                 ([1.clamp(least, most), least, most, 0, -1].into_iter().chain(limits.iter().copied()), BTreeSet::new());
             sizes.push(all.filter(|it| (least..=most).contains(it) && seen.insert(*it)).collect());
-            is_key.push(guards.iter().any(|it| looks_inside(it, local)));
+            is_key.push(
+                guards
+                    .iter()
+                    .copied()
+                    .chain(operation.objectives.iter().map(|it| &it.1.term))
+                    .any(|it| looks_inside(it, local)),
+            );
             let all = guards.iter().copied().chain(conditions.iter().map(|it| &it.term)).flat_map(comparisons);
             let is_sized = matches!(parameter.domain.ty, Type::Int | Type::Text | Type::Bytes)
                 && parameter.domain.choices.is_empty();
@@ -114,7 +122,17 @@ impl<'m> Candidates<'m> {
                 .filter(|it| is_sized && it.iter().any(|side| operation.depends(side, local)));
             compared.push(own.collect());
         }
-        Self { model, index, sizes, is_key, compared }
+        let terms = guards.iter().copied().chain(conditions.iter().map(|it| &it.term)).flat_map(Term::descendants);
+        let called = |term: &'m Term| {
+            if let Node::Call(function, _) = term.node { model.functions[function].body.as_ref() } else { None }
+        };
+        let terms =
+            terms.flat_map(|term| [term].into_iter().chain(called(term).into_iter().flat_map(Term::descendants)));
+        let literals =
+            BTreeSet::from_iter(terms.filter_map(|it| {
+                if let Node::Constant(text @ Value::Bytes(_), _) = &it.node { Some(text) } else { None }
+            }));
+        Self { model, index, sizes, is_key, literals: literals.into_iter().collect(), compared }
     }
 
     /// The plainest is first.
@@ -141,7 +159,9 @@ impl<'m> Candidates<'m> {
                 let known =
                     held.iter().take(if self.is_key[parameter] { MOST_RECALLED } else { 0 }).map(|&it| it.clone());
                 let mut fresh = self.sizes[parameter].iter().map(unused);
-                fresh.next().into_iter().chain(known).chain(fresh).collect()
+                let spelled =
+                    self.literals.iter().filter(|it| self.is_key[parameter] && domain.has(it)).map(|&it| it.clone());
+                fresh.next().into_iter().chain(known).chain(fresh).chain(spelled).collect()
             }
         }
     }
@@ -173,13 +193,20 @@ impl<'m> Candidates<'m> {
         let values = Vec::from_iter((0..parameters.len()).map(|it| self.values(state, it, label)));
         let step = |arguments| Step { label, operation: self.index, arguments };
         let mut steps = Vec::from_iter(combinations(&values, MOST_COMBINATIONS).into_iter().map(step));
-        for (parameter, own) in values.iter().enumerate().filter(|(it, _)| !self.compared[*it].is_empty()) {
+        for (parameter, own) in values
+            .iter()
+            .enumerate()
+            .filter(|(it, own)| !own.is_empty() && (!self.compared[*it].is_empty() || (self.is_key[*it] && label <= 2)))
+        {
             for base in Vec::from_iter(
                 steps.iter().filter(|it| it.arguments[parameter] == own[0]).take(MOST_COMBINATIONS).cloned(),
             ) {
+                // A comparison need not follow its parameter step by step. There are few states as yet to try these in.
+                let scattered = (2..=16).chain((5..64).map(|bits| 1 << bits)).filter(|_| label <= 2);
                 let sizes = self
                     .turning_points(state, &base, parameter)
                     .into_iter()
+                    .chain(scattered)
                     .filter(|it| !self.sizes[parameter].contains(it));
                 for value in sizes.filter_map(|size| resized(&parameters[parameter].domain, &own[0], size)) {
                     steps.push(base.clone());

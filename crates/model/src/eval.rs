@@ -189,7 +189,7 @@ impl<'a> Machine<'a> {
             (Binary::In, ..) => Value::Bool(second.list().contains(&first)),
             (_, Value::Int(one), Value::Int(other)) => Value::Int(
                 op.of_integers(*one, *other)
-                    .ok_or(Stop::Mistake(term.span, "this divides by zero or is out of all range"))?,
+                    .ok_or(Stop::Mistake(term.span, "this divides by zero, or its value needs more than 128 bits"))?,
             ),
             _ if first.size() + second.size() > LONGEST as i128 => return Err(Stop::Unspecified),
             (_, Value::Bytes(one), Value::Bytes(other)) => Value::Bytes([&one[..], other].concat().into()),

@@ -30,4 +30,4 @@ pub use state::{ObjectId, State, Value};
 pub use step::{Filling, Step, Taken, World};
 pub use suggestion::Precedents;
 pub use syntax::{Preamble, Syntax};
-pub use vouchsafe_expr::{Binary, Problem, Span};
+pub use vouchsafe_expr::{Binary, Name, Problem, Span};

@@ -59,7 +59,12 @@ pub(crate) fn comparisons(term: &Term) -> Vec<(Binary, &Term, &Term)> {
     own.into_iter().chain(term.children().into_iter().flat_map(comparisons)).collect()
 }
 
-pub(crate) fn identifier(text: &str) -> String {
+fn negation(condition: &Condition) -> Condition {
+    let term = Term { node: Node::Unary(Unary::Not, condition.term.clone().into()), ..condition.term.clone() };
+    Condition { term, text: format!("!({})", condition.text) }
+}
+
+fn identifier(text: &str) -> String {
     let text = text.replace('-', " minus ").to_lowercase();
     Vec::from_iter(text.split(|it: char| !it.is_ascii_alphanumeric()).filter(|it| !it.is_empty())).join("_")
 }
@@ -154,8 +159,7 @@ impl Deriver<'_> {
                 };
                 let holds = [&none_earlier[..], &[self.intern(cause.clone())]].concat();
                 self.add(&name, Aim::Outcome(index), index, holds);
-                let term = Term { node: Node::Unary(Unary::Not, cause.term.clone().into()), ..cause.term.clone() };
-                none_earlier.push(self.intern(Condition { term, text: format!("!({})", cause.text) }));
+                none_earlier.push(self.intern(negation(cause)));
             }
         }
         let guards = Vec::from_iter(exceptions.iter().map(|outcome| self.intern(outcome.guard.clone())));
@@ -199,44 +203,48 @@ impl Deriver<'_> {
 
     /// The last value on each side of every `<` and its kin.
     fn add_limits(&mut self) {
-        let (model, operation) = (self.model, self.operation);
+        let operation = self.operation;
         for clause in &operation.clauses {
-            let (term, name, reaches, is_required) = match clause {
+            match clause {
                 Clause::When(index) => {
-                    (&operation.outcomes[*index].guard.term, &operation.outcomes[*index].name[..], *index, false)
-                }
-                Clause::Require(term) => (term, "requirement", operation.normal(), true),
-                Clause::Let(..) => continue,
-            };
-            for (op, left, right) in
-                comparisons(term).into_iter().filter(|it| !matches!(it.0, Binary::Equal | Binary::Unequal))
-            {
-                let beside = if matches!(op, Binary::Greater | Binary::AtMost) { 1 } else { -1 };
-                for offset in [0, beside] {
-                    let holds = op.holds(offset.cmp(&0i128)) == Some(true);
-                    if is_required && !holds {
-                        continue;
+                    let outcome = &operation.outcomes[*index];
+                    // Another cause would hide the limit.
+                    let denied = Vec::from_iter(outcome.causes.iter().map(|cause| self.intern(negation(cause))));
+                    for (own, cause) in outcome.causes.iter().enumerate() {
+                        let others = [&denied[..own], &denied[own + 1..]].concat();
+                        self.add_limits_of(&cause.term, Some(&outcome.name), *index, &others);
                     }
-                    let term = |node, ty| Term { node, ty, span: left.span };
-                    let offset_term = term(Node::Constant(Value::Int(offset), None), Type::Int);
-                    let limit = term(Node::Binary(Binary::Add, right.clone().into(), offset_term.into()), Type::Int);
-                    let text = format!(
-                        "{} == {}{}",
-                        model.quote(left.span),
-                        model.quote(right.span),
-                        [" - 1", "", " + 1"][(offset + 1) as usize]
-                    );
-                    let condition = self.intern(Condition {
-                        term: term(Node::Binary(Binary::Equal, left.clone().into(), limit.into()), Type::Bool),
-                        text,
-                    });
-                    self.add(
-                        &format!("{} {name}", if holds { "just" } else { "almost" }),
-                        Aim::Bound,
-                        reaches,
-                        vec![condition],
-                    );
                 }
+                Clause::Require(term) => self.add_limits_of(term, None, operation.normal(), &[]),
+                Clause::Let(..) => {}
+            }
+        }
+    }
+
+    /// Without an `outcome`, the term is required, and only its true side can be tested.
+    fn add_limits_of(&mut self, term: &Term, outcome: Option<&str>, reaches: usize, besides: &[usize]) {
+        let model = self.model;
+        for (op, left, right) in
+            comparisons(term).into_iter().filter(|it| !matches!(it.0, Binary::Equal | Binary::Unequal))
+        {
+            let beside = if matches!(op, Binary::Greater | Binary::AtMost) { 1 } else { -1 };
+            let sides = [0i128, beside].map(|offset| (offset, op.holds(offset.cmp(&0)) == Some(true)));
+            for (offset, holds) in sides.into_iter().filter(|it| it.1 || outcome.is_some()) {
+                let term = |node, ty| Term { node, ty, span: left.span };
+                let offset_term = term(Node::Constant(Value::Int(offset), None), Type::Int);
+                let limit = term(Node::Binary(Binary::Add, right.clone().into(), offset_term.into()), Type::Int);
+                let text = format!(
+                    "{} == {}{}",
+                    model.quote(left.span),
+                    model.quote(right.span),
+                    [" - 1", "", " + 1"][(offset + 1) as usize]
+                );
+                let condition = self.intern(Condition {
+                    term: term(Node::Binary(Binary::Equal, left.clone().into(), limit.into()), Type::Bool),
+                    text,
+                });
+                let name = format!("{} {}", if holds { "just" } else { "almost" }, outcome.unwrap_or("allowed"));
+                self.add(&name, Aim::Bound, reaches, [&[condition], besides].concat());
             }
         }
     }

@@ -95,6 +95,8 @@ impl<'a> Walker<'a> {
             && let Some(known) = random.choice(recalled(state, domain))
         {
             return Some(known.clone());
+        } else if domain.ty != Type::Int && random.u8(..16) == 0 {
+            return random.choice(candidates.values(state, index, step.label));
         }
         let size = match random.u8(..8) {
             lot if lot < greed => domain.most - random.i128(0..=(domain.most - domain.least) / 4),
@@ -150,16 +152,21 @@ impl<'a> Walker<'a> {
         self.walk_from(start, next_label(start), steps, &self.leaning(random), random)
     }
 
-    /// The same, with all operations alike but for those of `start`.
-    pub fn even_walk(&self, start: &[Move], steps: usize, random: &mut Rng) -> Result<Vec<Move>, Problem> {
+    /// The same, with a detour of so many steps somewhere in `start`. It leans only to the operations of that.
+    pub fn even_walk(
+        &self,
+        start: &[Move],
+        detour: usize,
+        steps: usize,
+        random: &mut Rng,
+    ) -> Result<Vec<Move>, Problem> {
         let again = start.iter().map(|it| it.step.operation).cycle().take(self.candidates.len());
-        self.walk_from(
-            start,
-            next_label(start),
-            steps,
-            &Leaning { operations: (0..self.candidates.len()).chain(again).collect(), greed: 1 },
-            random,
-        )
+        let leaning = Leaning { operations: (0..self.candidates.len()).chain(again).collect(), greed: 1 };
+        let (before, after) = start.split_at(random.usize(..start.len().max(1)));
+        let mut moves = [&self.walk_from(before, next_label(start), detour, &leaning, random)?, after].concat();
+        // After a detour, the call that was to fail may not be made.
+        moves.iter_mut().filter(|_| detour > 0).for_each(|it| it.injection = None);
+        self.walk_from(&moves, next_label(&moves), steps, &leaning, random)
     }
 
     fn walk_from(

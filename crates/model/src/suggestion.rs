@@ -43,11 +43,12 @@ impl<'a> Precedents<'a> {
             .any(|(index, value)| !self.sizes(step.operation, index).contains(&value.size()))
     }
 
-    /// Whether it starts from a state, or with a past, that no planned test of it had.
+    /// Whether it starts from a state, or with a past, that no planned test of its outcome had.
     pub fn has_new_state(&self, scenario: &Scenario) -> bool {
         let (call, outline) = (scenario.call(), Outline::of(self.model, &scenario.call().before));
         !self.like(call).any(|(other, length)| {
-            *length + 1 == scenario.moves.len() && Outline::of(self.model, &other.before) == outline
+            (*length + 1, other.outcome) == (scenario.moves.len(), call.outcome)
+                && Outline::of(self.model, &other.before) == outline
         })
     }
 

@@ -146,7 +146,7 @@ impl Syntax {
 
     /// Every word of the model, so among them every constant that it takes from C.
     pub fn words(&self) -> BTreeSet<&str> {
-        self.text.split(|it: char| !it.is_ascii_alphanumeric() && it != '_').collect()
+        words(&self.text).collect()
     }
 
     fn declaration(&mut self, parser: &mut Parser) -> Parsed<()> {
@@ -177,6 +177,10 @@ impl Syntax {
         }
         Ok(())
     }
+}
+
+pub(crate) fn words(text: &str) -> impl Iterator<Item = &str> {
+    text.split(|it: char| !it.is_ascii_alphanumeric() && it != '_')
 }
 
 fn quotation(parser: &mut Parser) -> Parsed<String> {
@@ -332,6 +336,9 @@ fn checks(parser: &mut Parser) -> Parsed<Vec<Expr>> {
 
 fn outcome(parser: &mut Parser, name: Name, covers: Vec<String>, guard: Option<Expr>) -> Parsed<Clause> {
     let checks = parser.expect("=>").and_then(|()| checks(parser))?;
+    if parser.peek(0) == "=" {
+        return Err(parser.span().problem("a check compares with `==`; updates stand between braces"));
+    }
     let updates = if parser.peek(0) == "{" { block(parser, statement)? } else { Vec::new() };
     Ok(Clause::Outcome(Outcome { name, covers, guard, checks, updates }))
 }

@@ -89,6 +89,9 @@ fn init(header: &Path, out: &Path, flags: &[String]) -> anyhow::Result<()> {
 }
 
 fn generate(options: &Options) -> anyhow::Result<ExitCode> {
+    if let Some(flag) = options.flags.iter().find(|it| it.starts_with("-fsanitize")) {
+        crate::complain(&format!("{flag} is left out here; give it to `make check` in CFLAGS"));
+    }
     let (bar, out) = (Bar::saying("Reading"), &options.out);
     let evidence = vouchsafe_model_suite::generate(options, (MODEL_PAGE, model_page), &|message| bar.say(message))?;
     drop(bar);

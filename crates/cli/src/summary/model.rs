@@ -37,7 +37,7 @@ fn objectives(f: &mut Formatter, model: &Path, all: &[ModelObjective]) -> fmt::R
         let why = if objective.status == ObjectiveStatus::Contradictory {
             "can never occur"
         } else {
-            "is not reached within the scope"
+            "is not reached by planning"
         };
         writeln!(
             f,
@@ -108,7 +108,8 @@ impl Display for ModelSummary<'_> {
             .zip(BranchClass::WORDS)
             .filter(|it| it.0 > 0)
             .map(|(count, words)| format!("{count} {words}"));
-        writeln!(f, "Branches: {}", Vec::from_iter(classes).join(", "))?;
+        let classes = Vec::from_iter(classes);
+        (!classes.is_empty()).then(|| writeln!(f, "Branches: {}", classes.join(", "))).transpose()?;
 
         let mut failures = Vec::from_iter(evidence.failures());
         failures.sort_by_key(|test| test.origin != TestOrigin::Finding);
@@ -132,6 +133,9 @@ impl Display for ModelSummary<'_> {
                 })
                 .transpose()?;
         }
+        let others = Vec::from_iter(failures[shown..].iter().take(MOST_SHOWN).map(|it| &it.name[..]));
+        let more = if failures.len() > shown + MOST_SHOWN { " and more" } else { "" };
+        (!others.is_empty()).then(|| writeln!(f, "\nAlso failing: {}{more}", others.join(", "))).transpose()?;
         let inconclusive = evidence.tests.iter().filter(|it| it.verdict == TestVerdict::Inconclusive).count();
         writeln!(
             f,

@@ -12,9 +12,11 @@ use crate::Error;
 use crate::script::Run;
 
 const MOST_FINDINGS: usize = 30;
+/// What one may cost.
+const SHRINKING: u64 = 5_000_000_000;
 const MOST_SUSPECTS: usize = 120;
 /// Faults that strike by the same few innermost calls are taken to be mishandled in the same place.
-const TELLING_FRAMES: usize = 2;
+const TELLING_FRAMES: usize = 3;
 
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 enum Cause {
@@ -32,7 +34,7 @@ pub struct Findings {
 }
 
 fn is_assertion(run: &Run) -> bool {
-    run.verdict == TestVerdict::Crashes && run.last_call.1 != 0
+    run.verdict == TestVerdict::Crashes && run.last_call.1.cast_signed() > 0
 }
 
 fn symptom(run: &Run) -> Cause {
@@ -63,8 +65,15 @@ impl Findings {
         let shrink = |(moves, wanted): (Vec<Move>, Cause)| {
             let judge = |run: &Run| run.last_move.filter(|_| symptom(run) == wanted).map(|last| last + 1);
             let guidance = lab.watching([], SEARCH_MILLISECONDS);
-            let mut shrinker =
-                Shrinker { lab, guidance, thoroughness: Thoroughness::Full, precedents: None, judge: &judge, cost: 0 };
+            let mut shrinker = Shrinker {
+                lab,
+                guidance,
+                thoroughness: Thoroughness::Full,
+                precedents: None,
+                judge: &judge,
+                cost: 0,
+                most_cost: SHRINKING,
+            };
             let moves = shrinker.shrink(moves)?;
             Ok((lab.run(&shrinker.guidance, &[moves], Thoroughness::Full)?.pop().flatten(), shrinker.cost))
         };

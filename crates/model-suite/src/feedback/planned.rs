@@ -67,13 +67,11 @@ pub fn tests(lab: &Lab, met: &mut [Met], findings: &mut Findings) -> Result<Vec<
                 .problem(format!("the set-up of every test {}", verdict.word())),
         ));
     }
-    let runs = Vec::from_iter(lab.run_all(&guidance, &sequences)?.into_iter().flatten());
+    let all = lab.run_all(&guidance, &sequences)?.into_iter().zip(&lab.plan.sequences);
+    let (runs, plans): (Vec<_>, Vec<_>) = all.filter_map(|(run, planned)| Some((run?, planned))).unzip();
     runs.iter().for_each(|run| if run.passes() { credit(met, run) } else { findings.suspect(run) });
     let sweeps = sweeps(lab, &Vec::from_iter(&runs), &[], met, findings)?;
-    let planned = runs
-        .into_iter()
-        .zip(&lab.plan.sequences)
-        .map(|(run, planned)| test(lab, planned.objectives.clone(), run.scenario));
+    let planned = runs.into_iter().zip(plans).map(|(run, planned)| test(lab, planned.objectives.clone(), run.scenario));
     Ok(planned.chain(sweeps).collect())
 }
 

@@ -20,6 +20,7 @@ const SITES: usize = 1 << 16;
 const SECOND: f64 = 1e9;
 /// It stops when it has gained nothing for this long, and for as long as all its gains took.
 const PATIENCE: u64 = 4_000_000_000;
+const SHRINKING: u64 = 1_500_000_000;
 /// After so many rounds without a fault point to try, all are tried again, in other states.
 const ROUNDS_BETWEEN_SWEEPS: usize = 12;
 
@@ -242,6 +243,7 @@ impl<'a> Search<'a> {
                 precedents: Some(self.precedents),
                 judge: &judge,
                 cost: 0,
+                most_cost: SHRINKING,
             };
             let moves = shrinker.shrink(moves.clone())?;
             let wanted = lab.watching((0..met.len()).filter(|&it| met[it] < Met::Plainly), SEARCH_MILLISECONDS);

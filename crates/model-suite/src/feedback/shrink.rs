@@ -8,8 +8,6 @@ use super::Lab;
 use crate::Error;
 use crate::script::{Guidance, Run};
 
-/// What one shrinking may cost, in the units of a run's cost.
-const MOST_COST: u64 = 1_500_000_000;
 /// So many edits are tried in one batch.
 const BATCH: usize = 24;
 
@@ -31,7 +29,9 @@ pub struct Shrinker<'a> {
     pub precedents: Option<&'a Precedents<'a>>,
     /// How many of a run's moves make it interesting, if it is.
     pub judge: &'a dyn Fn(&Run) -> Option<usize>,
+    /// What it has spent and may spend, in the units of a run's cost.
     pub cost: u64,
+    pub most_cost: u64,
 }
 
 impl Edit {
@@ -68,7 +68,8 @@ impl Shrinker<'_> {
                 edits.iter().for_each(|edit| edit.apply(&mut copy));
                 copy
             };
-            let batch = Vec::from_iter(batch.iter().filter(|&it| self.cost < MOST_COST && edited(&[it]) != *moves));
+            let batch =
+                Vec::from_iter(batch.iter().filter(|&it| self.cost < self.most_cost && edited(&[it]) != *moves));
             let alone = self.attempt(&Vec::from_iter(batch.chunks(1).map(edited)))?;
             let (good, results): (Vec<&Edit>, Vec<_>) =
                 batch.into_iter().zip(alone).filter_map(|(edit, result)| Some((edit, result?))).unzip();

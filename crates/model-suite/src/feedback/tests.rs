@@ -102,9 +102,11 @@ fn stack(lab: &Lab, frames: &[u64]) -> Result<Vec<String>, Error> {
         .arg(lab.bench.program())
         .args(frames.iter().map(|it| format!("{:#x}", it - 1)));
     let listing = String::from_utf8_lossy(&vouchsafe_c_suite::run_tool(command)?.stdout).into_owned();
+    let struck = crate::recipe::fault_functions(lab.model());
     let frame = |[function, place]: &[&str; 2]| {
         let (path, line) = place.split(" (").next()?.rsplit_once(':')?;
-        lab.code.sources.iter().any(|it| it.path == path).then(|| format!("{function} ({}:{line})", file_name(path)))
+        (lab.code.sources.iter().any(|it| it.path == path) && !struck.contains(function))
+            .then(|| format!("{function} ({}:{line})", file_name(path)))
     };
     Ok(Vec::from_iter(listing.lines()).as_chunks().0.iter().filter_map(frame).collect())
 }

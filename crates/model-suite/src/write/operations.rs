@@ -7,8 +7,8 @@ use vouchsafe_model::{Check, Model, Piece, Storage, Template, Type};
 
 use super::{check, filled, head, line_directive};
 
-/// Numbers them from 0.
-fn holes(model: &Model) -> impl FnMut(&Piece) -> String {
+/// Numbers them from 0. `integer` is the macro for those.
+fn holes<'a>(model: &'a Model, integer: &'a str) -> impl FnMut(&Piece) -> String {
     let mut numbers = 0..;
     move |piece| {
         let number = numbers.next().unwrap_or_default();
@@ -18,16 +18,17 @@ fn holes(model: &Model) -> impl FnMut(&Piece) -> String {
             }
             Piece::Value(term) if term.ty == Type::Text => format!("VS_TEXT({number})"),
             Piece::Value(term) if term.ty == Type::Bytes => format!("VS_BYTES({number})"),
-            _ => format!("VS_INT({number})"),
+            _ => format!("{integer}({number})"),
         }
     }
 }
 
 pub fn operations(model: &Model, path: &Path) -> String {
-    let code =
-        |it: &Template| format!("{}{}\n", line_directive(&model.text, it.span, path), filled(it, &mut holes(model)));
+    let code = |it: &Template| {
+        format!("{}{}\n", line_directive(&model.text, it.span, path), filled(it, &mut holes(model, "VS_INT")))
+    };
     let case = |label: String, checks: &[Check]| {
-        let mut holes = holes(model);
+        let mut holes = holes(model, "VS_EXACT");
         let checks = checks
             .iter()
             .map(|it| line_directive(&model.text, it.span, path) + &check(it, &mut holes).replace('\n', " "));

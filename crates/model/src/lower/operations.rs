@@ -185,6 +185,10 @@ fn update(scope: &mut Scope, parameters: &[Parameter], written: &syntax::Stateme
     })
 }
 
+fn names(expr: &Expr) -> Vec<&str> {
+    if let Kind::Name(name) = &expr.kind { vec![name] } else { expr.children().into_iter().flat_map(names).collect() }
+}
+
 pub fn fault(model: &Model, written: &syntax::Fault) -> Lowered<Fault> {
     let number = |expr: &Expr| match expr.kind {
         Kind::Null => Ok((0, "0".to_owned())),
@@ -199,9 +203,15 @@ pub fn fault(model: &Model, written: &syntax::Fault) -> Lowered<Fault> {
     {
         return Err(name.span.problem(format!("no operation is named `{}`", name.text)));
     }
+    // The variables that its checks look at. A call without them, such as one that returns nothing, cannot report it.
+    let mentions =
+        |operation: &Operation, word: &str| syntax::words(operation.call.span.of(&model.text)).any(|it| it == word);
+    let mut results = Vec::from_iter(written.failure.iter().flat_map(|it| &it.checks).flat_map(names));
+    results.retain(|word| !model.constants.contains_key(*word) && model.operations.iter().any(|it| mentions(it, word)));
     let checks = |operation: &Operation| {
         let is_in = |names: &[Name]| names.iter().any(|it| it.text == operation.name);
-        let strikes = (written.during.is_empty() || is_in(&written.during)) && !is_in(&written.except);
+        let can_tell = results.iter().all(|word| mentions(operation, word));
+        let strikes = (is_in(&written.during) || (written.during.is_empty() && can_tell)) && !is_in(&written.except);
         strikes.then(|| Scope::new(model).checks(written.failure.as_ref().map_or(&[], |it| &it.checks))).transpose()
     };
     let field = |(class, name): &(Name, Name)| match model.field_named(model.class_named(class)?, name)? {

@@ -129,6 +129,12 @@ impl<'a> Page<'a> {
         (passing, tests.len() - passing)
     }
 
+    /// A requirement whose planned tests all pass may still be broken.
+    fn finding_count(&self, group: &Group) -> usize {
+        let operations = group.operations();
+        self.findings().iter().filter(|it| operations.contains(&it.operation[..])).count()
+    }
+
     fn tests_of(&self, operation: &str) -> Vec<&'a ModelTest> {
         self.evidence.tests.iter().filter(|it| it.operation == operation).collect()
     }

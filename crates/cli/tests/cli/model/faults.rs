@@ -97,3 +97,26 @@ fn code_stays_in_its_jail_and_clean_up_follows_a_crash() {
     let said = text(&project.make(&["check", "TESTS=finding*"]));
     assert!(said.starts_with("given back\nFAIL finding_in_use: operation: Segmentation fault"), "{said}");
 }
+
+#[test]
+fn numbers_are_compared_by_value_and_an_idle_setjmp_costs_no_coverage() {
+    let project = Project::new(
+        "#include <setjmp.h>\n#include <stdlib.h>\nstatic jmp_buf back;\nint idle(void) { return setjmp(back); }
+         unsigned long long same(unsigned long long x) { if (x == 0) return 0; return x; }
+         double half(int x) { return x / 2 + 0.9; }\nunsigned long long size(void) { return -1; }\nvoid quit(void) { exit(0); }",
+    );
+    project.write(
+        "m.model",
+        "code `unsigned long long same(unsigned long long), size(void); double half(int); void quit(void);`
+         op same(x: u64) { call `unsigned long long r = same(${x});` => r >= 0, r == x }
+         op half(x: u8) { call `double h = half(${x});` => h == x / 2 }
+         op size() { call `unsigned long long n = size();` => n <= 100 }
+         op quit(word: text[0..9]) { call `if (${word == \"please\"}) quit();` when asked: word == \"please\" => {} else => {} }",
+    );
+    project.expect(4, &["model", "gen", "m.model", "unit.c", "--out", "suite", "--budget", "0", "--walks", "0"]);
+    let found = evidence(&project);
+    let findings = found.failures().filter(|it| it.origin == TestOrigin::Finding);
+    assert_eq!(Vec::from_iter(findings.map(|it| &it.operation[..])), ["half", "size", "quit"]);
+    assert!(found.failures().any(|it| it.name == "quit_asked" && it.message == "operation: it exits with status 0"));
+    assert_eq!(found.files[0].functions[1].branch_share().covered, 2);
+}
