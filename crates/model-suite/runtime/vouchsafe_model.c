@@ -39,7 +39,7 @@ static int has_missed, is_sweep, has_struck, is_started, is_in_call;
 static enum vs_phase phase;
 static pid_t child;
 static char folder[4096], home[4096];
-static long cpu_milliseconds = 20000;
+static long cpu_milliseconds = 5000;
 /* For a runner that measures. */
 static void (*watch_call)(int is_beginning);
 static int (*choose_call)(int function);

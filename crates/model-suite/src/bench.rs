@@ -23,7 +23,7 @@ pub const MEASURING: &str = "-O1 -fprofile-instr-generate -fcoverage-mapping -fs
 /// Ends a list of unknown length.
 pub const END: u64 = u64::MAX;
 /// As long as a test may take in the suite's own runner.
-pub const TEST_MILLISECONDS: u64 = 20_000;
+pub const TEST_MILLISECONDS: u64 = 5000;
 
 #[derive(Clone, Copy)]
 pub enum Job {

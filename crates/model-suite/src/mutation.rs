@@ -57,7 +57,7 @@ impl Suite {
         texts.iter().enumerate().try_for_each(|(index, text)| bench.add(&format!("mutated-{index}.c"), text))?;
         bench.build(&self.tests, &self.path)?;
         let setting =
-            Setting { milliseconds: 10 * TEST_MILLISECONDS, guidance: None, probes, is_armed_late: self.is_armed_late };
+            Setting { milliseconds: 4 * TEST_MILLISECONDS, guidance: None, probes, is_armed_late: self.is_armed_late };
         let mut listing = bench.run(&setting, &[Job::Names as u64])?;
         let names = Vec::from_iter(std::iter::from_fn(|| (!listing.is_over()).then(|| listing.text())).zip(0..));
         let batch = |tests: &[(String, u64)]| {

@@ -59,6 +59,8 @@ pub struct Run {
     /// The move that it ended in or after, and the call that it ended in, as an operation and the line of a check or an assertion.
     pub last_move: Option<usize>,
     pub last_call: (usize, u64),
+    /// Whether that call is one that a fault has struck.
+    pub ends_in_strike: bool,
     /// The world that a fault of set-up has left, if that is not the one that the scenario needs.
     pub other_world: Option<World>,
     /// Each with the index of its move.
@@ -191,11 +193,12 @@ fn items(scenario: &Scenario) -> impl Iterator<Item = &Item> {
 
 impl Run {
     fn read(scenario: Scenario, answer: &mut Answer, milliseconds: u64) -> Self {
-        // For each call, the move that it is or follows, and its operation.
+        // For each call, the move that it is or follows, its operation, and whether a fault strikes it.
         let (mut calls, mut moves) = (Vec::new(), 0);
         for call in items(&scenario).flat_map(Item::calls) {
-            moves += usize::from(scenario.moves.get(moves).is_some_and(|it| it.step.label == call.step.label));
-            calls.push((moves - 1, call.step.operation));
+            let own = scenario.moves.get(moves).filter(|it| it.step.label == call.step.label);
+            moves += usize::from(own.is_some());
+            calls.push((moves - 1, call.step.operation, own.is_some_and(|it| it.injection.is_some())));
         }
         let at = |position: u64| calls.get((position as usize).wrapping_sub(1)).copied();
         let verdict = answer.verdict().unwrap_or(TestVerdict::Crashes);
@@ -225,6 +228,7 @@ impl Run {
             verdict,
             last_move,
             last_call,
+            ends_in_strike: at(position).is_some_and(|it| it.2),
             other_world: WORLDS.get((world as usize).wrapping_sub(1)).copied(),
             events,
             cost,

@@ -49,7 +49,7 @@ pub enum Model {
         #[arg(long, value_name = "DIR")]
         out: Option<PathBuf>,
         /// The most that feedback may take, in about seconds of one core; 0 for none
-        #[arg(long, value_name = "SECONDS", default_value = "240", value_parser = clap::value_parser!(u32).range(..=86400))]
+        #[arg(long, value_name = "SECONDS", default_value = "120", value_parser = clap::value_parser!(u32).range(..=86400))]
         budget: u32,
         /// How many random walks of 200 calls the suite gets
         #[arg(long, value_name = "N", default_value = "8", value_parser = clap::value_parser!(u16).range(..=1000))]

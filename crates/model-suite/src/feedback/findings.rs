@@ -27,7 +27,8 @@ enum Cause {
 
 #[derive(Default)]
 pub struct Findings {
-    tried: BTreeSet<(Cause, Cause)>,
+    /// Each with whether it shows in the state that a fault leaves.
+    tried: BTreeSet<(Cause, bool)>,
     suspects: Vec<(Vec<Move>, Cause)>,
     shrunk: BTreeMap<Cause, Run>,
     pub cost: u64,
@@ -38,23 +39,23 @@ fn is_assertion(run: &Run) -> bool {
 }
 
 fn symptom(run: &Run) -> Cause {
-    // An assertion is the same whichever operation comes to it.
-    Cause::Check(run.verdict, if is_assertion(run) { (0, run.last_call.1) } else { run.last_call })
+    // An assertion or a hang is the same whichever operation comes to it.
+    Cause::Check(
+        run.verdict,
+        if is_assertion(run) || run.verdict == TestVerdict::Hangs { (0, run.last_call.1) } else { run.last_call },
+    )
 }
 
 fn cause(run: &Run) -> Cause {
     run.last_strike()
-        .filter(|_| !is_assertion(run))
+        .filter(|_| run.ends_in_strike && !is_assertion(run))
         .map_or(symptom(run), |(fault, frames)| Cause::Fault(fault, frames.into_iter().take(TELLING_FRAMES).collect()))
 }
 
 impl Findings {
     pub fn suspect(&mut self, run: &Run) {
         let Some(last) = run.last_move.filter(|_| run.verdict.is_failure()) else { return };
-        // A fault further back may well have nothing to do with it.
-        let is_direct = run.scenario.moves[last].injection.is_some();
-        let key =
-            if is_direct { (cause(run), Cause::Check(run.verdict, (0, 0))) } else { (symptom(run), symptom(run)) };
+        let key = (cause(run), run.scenario.moves[last].injection.is_some() && !run.ends_in_strike);
         if self.tried.len() < MOST_SUSPECTS && self.shrunk.len() < MOST_FINDINGS && self.tried.insert(key) {
             self.suspects.push((run.moves(last + 1, true), symptom(run)));
         }
@@ -94,6 +95,7 @@ impl Findings {
     pub fn into_runs(self) -> Vec<Run> {
         let mut runs = Vec::from_iter(self.shrunk.into_values());
         runs.sort_by_key(|run| run.scenario.moves.len());
+        runs.truncate(MOST_FINDINGS);
         runs
     }
 }
